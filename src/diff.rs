@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::record::cell::Cell;
 use crate::record::{Conclusion, Record, ShellEntry};

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::base::outcome::Code;
 use crate::matrix::template::{Template, Values};
+use crate::outcome::Code;
 
 /// A name that no program has. It takes a guard's place to show what happens without the guard.
 pub const MISSING: &str = "exitproof-missing";

@@ -7,14 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::matrix::Matrix;
 use crate::plan::Cell;
 use crate::plan::selection::{Named, Selection};
-use crate::process::probe;
 use crate::record::Conclusion;
 use crate::run::Runner;
+use crate::workspace::probe;
 
 /// The whole `main` of a test target that has `harness = false`.
 ///
@@ -61,7 +61,7 @@ fn run(path: &Path, args: &Arguments) -> Result<ExitCode> {
     let trials = trials.into_iter().map(|(cell, trial)| {
         // nextest takes what is ignored from the listing, and counts all else as passed.
         let ignored =
-            (args.list || args.ignored) && selected(&trial) && runner.excuse(cell).is_some();
+            (args.list || args.ignored) && selected(&trial) && runner.skip_reason(cell).is_some();
         checkable |= !ignored;
         trial.with_ignored_flag(ignored)
     });
@@ -84,7 +84,7 @@ fn test(
     must_judge: bool,
     checked: &AtomicBool,
 ) -> Result<Completion, Failed> {
-    let reason = match runner.excuse(cell) {
+    let reason = match runner.skip_reason(cell) {
         Some((Status::Skip, why)) => why,
         _ => {
             let result = runner.cell(cell);

@@ -1,16 +1,16 @@
-//! Stage 7: compares an observation with what the matrix claims.
+//! Compares an observation with what the matrix claims.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::outcome::Outcome;
-use crate::base::text::find_word;
 use crate::matrix::rule::{Printed, Rule};
 use crate::observe::Observation;
+use crate::outcome::Outcome;
 use crate::plan::CaseCell;
 use crate::process::capture::{Captured, KEPT};
-use crate::process::probe;
+use crate::text::find_word;
+use crate::workspace::probe;
 
 /// How a cell was judged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

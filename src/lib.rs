@@ -16,20 +16,32 @@
 // Shared types have parts that only the command line reads.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
-// The stages, in order. Each imports only from those above it.
-mod base;
+// Each group imports only from itself and from the groups above it.
+mod error;
+mod file;
+mod os;
+mod outcome;
+mod parallel;
+mod quote;
+#[cfg(feature = "cli")]
+mod save;
+mod text;
+mod version;
 
 mod matrix;
 
 mod process;
 
-mod shell;
+mod workspace;
+
+mod launch;
 
 mod plan;
 
 #[cfg(feature = "cli")]
 mod fix;
-mod hook;
+
+mod agent;
 
 mod observe;
 
@@ -56,11 +68,21 @@ mod report;
 pub mod cli;
 mod harness;
 
-pub use self::base::error::Error;
-pub use self::base::outcome::{Code, Outcome, Signal, Verdict};
+pub use self::error::Error;
 pub use self::harness::test_main;
 pub use self::judge::Status;
-pub use self::process::probe::serve_probe;
+pub use self::outcome::{Code, Outcome, Signal, Verdict};
 pub use self::record::cell::Cell;
 pub use self::record::{Conclusion, Record};
 pub use self::run::Run;
+pub use self::workspace::probe::serve_probe;
+
+/// The seeded, quick settings of every property test.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,24 +1,24 @@
-//! Stage 6: runs one cell of a case, and says what happened.
+//! Runs one cell of a case, and says what happened.
 
 use std::path::Path;
 use std::time::Duration;
 
-use crate::base::error::Result;
+use crate::error::Result;
+use crate::launch::build::Build;
+use crate::launch::invocation::{Invocation, RunOptions};
 use crate::matrix::case::Case;
 use crate::matrix::template::Values;
 use crate::plan::CaseCell;
 use crate::plan::candidate::Candidate;
-use crate::process::folder::Folder;
-use crate::process::probe::Ran;
-use crate::process::scratch::Scratch;
 use crate::process::{DEFAULT_TIMEOUT, Finished, Streams};
-use crate::shell::build::Build;
-use crate::shell::invocation::{Invocation, Setting};
+use crate::workspace::folder::Folder;
+use crate::workspace::probe::TraceEntry;
+use crate::workspace::scratch::Scratch;
 
 pub struct Observation {
     pub finished: Finished,
     /// The runs of the probe and of stand-ins, as they ended.
-    pub trace: Vec<Ran>,
+    pub trace: Vec<TraceEntry>,
 }
 
 pub fn invocation(cell: CaseCell<'_>, shell: &Candidate<'_>, build: &Build) -> Result<Invocation> {
@@ -42,7 +42,7 @@ pub fn observe(
     for (program, code) in &case.stubs {
         folder.stub(program, *code)?;
     }
-    let setting = Setting {
+    let setting = RunOptions {
         program,
         dir: folder.path(),
         env: &case.env,

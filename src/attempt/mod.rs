@@ -7,11 +7,11 @@ use std::path::Path;
 
 use toml_edit::{Array, InlineTable, Table, Value, value};
 
-use crate::base::error::Result;
-use crate::base::os::Os;
-use crate::base::outcome::{Code, Outcome};
+use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::matrix::source::{Origin, Source};
+use crate::os::Os;
+use crate::outcome::{Code, Outcome};
 use crate::record::Record;
 use crate::record::cell::Cell;
 

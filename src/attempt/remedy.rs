@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::Attempt;
-use crate::base::outcome::{Code, Outcome};
-use crate::base::text::find_word;
 use crate::fix::{self, MISSING};
 use crate::matrix::case::Case;
+use crate::outcome::{Code, Outcome};
 use crate::plan::{CaseCell, Cell};
-use crate::process::{probe, stand_in};
 use crate::record::cell::{self as recorded, Remedy};
 use crate::run::Runner;
+use crate::text::find_word;
+use crate::workspace::{probe, stand_in};
 
 /// The stand-in for every `exitwith` of a text, when they are all to succeed.
 const SUCCEEDS: &str = "exitproof-succeeds";

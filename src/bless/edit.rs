@@ -7,9 +7,9 @@ use toml_edit::{
 };
 
 use super::Observed;
-use crate::base::error::{Error, Result};
-use crate::base::os::Os;
-use crate::base::outcome::Outcome;
+use crate::error::{Error, Result};
+use crate::os::Os;
+use crate::outcome::Outcome;
 
 const INDENT: &str = "  ";
 

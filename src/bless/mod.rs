@@ -6,19 +6,19 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use self::edit::{Editor, Owner};
-use crate::base::error::{Error, Result};
-use crate::base::file::{self, Text};
-use crate::base::os::Os;
-use crate::base::outcome::Outcome;
-use crate::base::save;
-use crate::base::version::Version;
+use crate::error::{Error, Result};
+use crate::file::{self, Text};
 use crate::judge::Status;
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
 use crate::matrix::rule::{self, Target};
 use crate::matrix::source::{self, Origin};
+use crate::os::Os;
+use crate::outcome::Outcome;
 use crate::record::Record;
 use crate::record::cell::Cell;
+use crate::save;
+use crate::version::Version;
 
 /// What became of a cell that did not pass.
 pub enum Blessing {

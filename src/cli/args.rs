@@ -3,10 +3,9 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::base::outcome::Code;
-use crate::matrix::hook::Host;
+use super::{attempt, hook, records};
 use crate::plan::selection::{Named, Selection};
 
 const EXAMPLES: &str = "\
@@ -45,11 +44,11 @@ pub enum Command {
         after_help = "Example:\n  exitproof try './check.sh | tee log && ./upload.sh' \\\n    \
         --stub ./check.sh=1 --stub ./upload.sh=0 --via github-actions --expect 1"
     )]
-    Try(Try),
+    Try(attempt::Try),
     /// Check whether Claude Code's hooks block an event
     #[command(after_help = "Examples:\n  exitproof hook\n  \
         exitproof hook --tool Bash --input command='rm -rf /' --expect block --drill")]
-    Hook(Hook),
+    Hook(hook::Hook),
     /// List the shells, with their versions and paths
     Shells {
         #[command(flatten)]
@@ -67,34 +66,19 @@ pub enum Command {
     },
     /// Run the matrix and store one record for each shell build
     #[command(after_help = "Example:\n  exitproof record --shell pwsh --out records")]
-    Record {
-        #[command(flatten)]
-        run: Run,
-        /// The folder for the records
-        #[arg(long, value_name = "DIR", default_value = "records")]
-        out: PathBuf,
-    },
+    Record(records::RecordArgs),
     /// Run the matrix and write what was observed into it
     #[command(after_help = "Example:\n  exitproof bless --shell powershell --shell cmd")]
     Bless(Select),
     /// Show the cells that changed between two builds or records
     #[command(after_help = "Examples:\n  exitproof diff pwsh=/old/pwsh pwsh=/new/pwsh\n  \
         exitproof diff records/pwsh-7.6.6-linux.json pwsh")]
-    Diff(Diff),
+    Diff(records::DiffArgs),
     /// Turn records into a page or tables
     #[command(
         after_help = "Example:\n  exitproof report records --format html --out exit-codes.html"
     )]
-    Report {
-        /// Record files, or folders of them
-        #[arg(value_name = "RECORD", required = true)]
-        records: Vec<PathBuf>,
-        #[arg(long, value_enum, ignore_case = true, default_value_t)]
-        format: Page,
-        /// Write to this file, not to standard output
-        #[arg(long, value_name = "FILE")]
-        out: Option<PathBuf>,
-    },
+    Report(records::ReportArgs),
     /// Write a starter matrix.toml, unless there is one
     Init {
         #[command(flatten)]
@@ -165,94 +149,6 @@ pub struct Run {
     pub grid: bool,
 }
 
-#[derive(Args)]
-pub struct Try {
-    /// What the shells run
-    pub text: String,
-    #[command(flatten)]
-    pub on: On,
-    /// Only this via; repeatable [default: the plain vias and every host]
-    #[arg(long = "via", value_name = "VIA", allow_hyphen_values = true)]
-    pub vias: Vec<String>,
-    /// Put a stand-in that exits with CODE in place of a name or relative path; repeatable
-    #[arg(long = "stub", value_name = "PROGRAM=CODE", value_parser = stub)]
-    pub stubs: Vec<(String, Code)>,
-    /// Copy this file or folder into the scratch folder; repeatable
-    #[arg(long, value_name = "PATH")]
-    pub copy: Vec<String>,
-    /// The code that must arrive
-    #[arg(long, value_name = "CODE", allow_negative_numbers = true)]
-    pub expect: Option<Code>,
-    /// Give up on a cell after this long
-    #[arg(long, value_name = "SECONDS")]
-    pub timeout: Option<f64>,
-    /// Print it as a case to paste into a matrix
-    #[arg(long, conflicts_with = "format")]
-    pub as_case: bool,
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Format,
-}
-
-#[derive(Args)]
-#[command(group = ArgGroup::new("question").multiple(true))]
-pub struct Hook {
-    /// The settings file [default: .claude/settings.json and settings.local.json]
-    #[arg(long, value_name = "FILE")]
-    pub settings: Option<PathBuf>,
-    /// The folder in which hooks run [default: the one that holds .claude, or else this one]
-    #[arg(long, value_name = "DIR")]
-    pub project: Option<PathBuf>,
-    /// The version whose rules apply [default: that of --live, or else the newest known]
-    #[arg(long, value_name = "claude-code@VERSION")]
-    pub host: Option<Host>,
-    /// PreToolUse, PostToolUse, UserPromptSubmit, Stop or Notification
-    #[arg(long, group = "question")]
-    pub event: Option<String>,
-    /// The tool, such as Bash or Write. Alone, it means PreToolUse
-    #[arg(long, group = "question")]
-    pub tool: Option<String>,
-    /// A field of the tool's input, or of an event that has no tool; repeatable
-    #[arg(long = "input", value_name = "KEY=VALUE", value_parser = pair, requires = "question")]
-    pub input: Vec<(String, String)>,
-    /// The verdict that it must give
-    #[arg(long, value_enum, ignore_case = true, requires = "question")]
-    pub expect: Option<Expect>,
-    /// Also give the verdict when the guard is missing, crashes or hangs
-    #[arg(long, requires = "question")]
-    pub drill: bool,
-    /// Also ask this Claude Code executable, with no account or network
-    #[arg(long, value_name = "PATH", requires = "question")]
-    pub live: Option<PathBuf>,
-    /// With --live, copy only this and .claude into the scratch project; repeatable
-    #[arg(long, value_name = "PATH", requires = "live")]
-    pub copy: Vec<String>,
-    /// Apply the rules of Windows without Git Bash, where every hook runs in PowerShell
-    #[arg(long, conflicts_with = "live")]
-    pub without_git_bash: bool,
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Plain,
-}
-
-#[derive(Args)]
-pub struct Diff {
-    /// A record file, or a shell to run now, as NAME or NAME=PATH
-    pub old: String,
-    /// Likewise
-    pub new: String,
-    #[command(flatten)]
-    pub narrow: Narrow,
-    #[command(flatten)]
-    pub matrix: MatrixFile,
-    /// Compare two different shells, such as powershell and pwsh
-    #[arg(long)]
-    pub across_shells: bool,
-    /// How many cells to run at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZero<usize>>,
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Plain,
-}
-
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Format {
     #[default]
@@ -269,26 +165,10 @@ pub enum Plain {
     Json,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-pub enum Page {
-    #[default]
-    #[value(alias = "md")]
-    Markdown,
-    Html,
-    Junit,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Schema {
     Matrix,
     Record,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Expect {
-    Block,
-    Allow,
-    Ask,
 }
 
 impl On {
@@ -321,16 +201,4 @@ impl Select {
     pub fn is_whole(&self) -> bool {
         self.narrow.is_whole() && self.on.shells.is_empty()
     }
-}
-
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) =
-        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write KEY=VALUE")?;
-    Ok((key.to_owned(), value.to_owned()))
-}
-
-fn stub(text: &str) -> Result<(String, Code), String> {
-    let (program, code) =
-        text.rsplit_once('=').ok_or("write PROGRAM=CODE, such as ./check.sh=1")?;
-    Ok((program.to_owned(), code.parse()?))
 }

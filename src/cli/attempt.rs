@@ -1,15 +1,52 @@
 //! `try`.
 
-use super::args::Try;
+use clap::Args;
+
+use super::args::{Format, On};
 use super::output;
 use crate::attempt::{self, Attempt, remedy};
-use crate::base::error::Result;
-use crate::base::parallel;
+use crate::error::Result;
+use crate::outcome::Code;
+use crate::parallel;
 use crate::plan::Cell;
 use crate::plan::selection::Selection;
 use crate::record::Conclusion;
 use crate::report::terminal;
 use crate::run::Runner;
+
+#[derive(Args)]
+pub struct Try {
+    /// What the shells run
+    pub text: String,
+    #[command(flatten)]
+    pub on: On,
+    /// Only this via; repeatable [default: the plain vias and every host]
+    #[arg(long = "via", value_name = "VIA", allow_hyphen_values = true)]
+    pub vias: Vec<String>,
+    /// Put a stand-in that exits with CODE in place of a name or relative path; repeatable
+    #[arg(long = "stub", value_name = "PROGRAM=CODE", value_parser = stub)]
+    pub stubs: Vec<(String, Code)>,
+    /// Copy this file or folder into the scratch folder; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub copy: Vec<String>,
+    /// The code that must arrive
+    #[arg(long, value_name = "CODE", allow_negative_numbers = true)]
+    pub expect: Option<Code>,
+    /// Give up on a cell after this long
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<f64>,
+    /// Print it as a case to paste into a matrix
+    #[arg(long, conflicts_with = "format")]
+    pub as_case: bool,
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub format: Format,
+}
+
+fn stub(text: &str) -> Result<(String, Code), String> {
+    let (program, code) =
+        text.rsplit_once('=').ok_or("write PROGRAM=CODE, such as ./check.sh=1")?;
+    Ok((program.to_owned(), code.parse()?))
+}
 
 pub fn attempt(args: Try) -> Result<Conclusion> {
     let Try { text, on, vias, stubs, copy, expect, timeout, as_case, format } = args;

@@ -3,23 +3,77 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use clap::{ArgGroup, Args, ValueEnum};
 use serde_json::json;
 
-use super::args::{Expect, Hook, Plain};
+use super::args::Plain;
 use super::output;
-use crate::base::error::{Error, Result};
-use crate::base::outcome::Verdict;
-use crate::hook::call::Call;
-use crate::hook::inquiry::Inquiry;
-use crate::hook::launch::Shells;
-use crate::hook::live::Executable;
-use crate::hook::settings::Settings;
-use crate::hook::{Question, row};
+use crate::agent::call::Call;
+use crate::agent::inquiry::Inquiry;
+use crate::agent::launch::Shells;
+use crate::agent::live::Executable;
+use crate::agent::settings::Settings;
+use crate::agent::{Question, row};
+use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::matrix::hook::Host;
-use crate::process::scratch::Scratch;
+use crate::outcome::Verdict;
 use crate::record::Conclusion;
 use crate::report::terminal;
+use crate::workspace::scratch::Scratch;
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("question").multiple(true))]
+pub struct Hook {
+    /// The settings file [default: .claude/settings.json and settings.local.json]
+    #[arg(long, value_name = "FILE")]
+    pub settings: Option<PathBuf>,
+    /// The folder in which hooks run [default: the one that holds .claude, or else this one]
+    #[arg(long, value_name = "DIR")]
+    pub project: Option<PathBuf>,
+    /// The version whose rules apply [default: that of --live, or else the newest known]
+    #[arg(long, value_name = "claude-code@VERSION")]
+    pub host: Option<Host>,
+    /// PreToolUse, PostToolUse, UserPromptSubmit, Stop or Notification
+    #[arg(long, group = "question")]
+    pub event: Option<String>,
+    /// The tool, such as Bash or Write. Alone, it means PreToolUse
+    #[arg(long, group = "question")]
+    pub tool: Option<String>,
+    /// A field of the tool's input, or of an event that has no tool; repeatable
+    #[arg(long = "input", value_name = "KEY=VALUE", value_parser = pair, requires = "question")]
+    pub input: Vec<(String, String)>,
+    /// The verdict that it must give
+    #[arg(long, value_enum, ignore_case = true, requires = "question")]
+    pub expect: Option<Expect>,
+    /// Also give the verdict when the guard is missing, crashes or hangs
+    #[arg(long, requires = "question")]
+    pub drill: bool,
+    /// Also ask this Claude Code executable, with no account or network
+    #[arg(long, value_name = "PATH", requires = "question")]
+    pub live: Option<PathBuf>,
+    /// With --live, copy only this and .claude into the scratch project; repeatable
+    #[arg(long, value_name = "PATH", requires = "live")]
+    pub copy: Vec<String>,
+    /// Apply the rules of Windows without Git Bash, where every hook runs in PowerShell
+    #[arg(long, conflicts_with = "live")]
+    pub without_git_bash: bool,
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub format: Plain,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Expect {
+    Block,
+    Allow,
+    Ask,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or("write KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
 
 pub fn hook(args: &Hook) -> Result<Conclusion> {
     let (matrix, scratch) = (&Matrix::launchers()?, &Scratch::new()?);

@@ -14,7 +14,7 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use self::args::{Cli, Command};
-use crate::base::error::Result;
+use crate::error::Result;
 use crate::record::Conclusion;
 
 /// The whole of the `exitproof` command.
@@ -35,12 +35,10 @@ fn dispatch(command: Command) -> Result<Conclusion> {
         Command::Hook(args) => hook::hook(&args),
         Command::Shells { on, format } => run::shells(&on, format),
         Command::Explain { case, matrix } => run::explain(&case, &matrix),
-        Command::Record { run, out } => records::record(&run, &out),
+        Command::Record(args) => records::record(&args),
         Command::Bless(select) => run::bless(&select),
         Command::Diff(args) => records::diff(&args),
-        Command::Report { records, format, out } => {
-            records::report(&records, format, out.as_deref())
-        }
+        Command::Report(args) => records::report(&args),
         Command::Init { matrix } => starter::init(&matrix),
         Command::Schema { of } => starter::schema(of),
         Command::Completions { shell } => starter::completions(shell),

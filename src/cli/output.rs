@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use super::args::Format;
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 use crate::record::{Record, json};
 use crate::report::{github, junit};
 use crate::run::Runner;

@@ -2,21 +2,74 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use super::args::{self, Page, Plain, Run};
+use clap::{Args, ValueEnum};
+
+use super::args::{MatrixFile, Narrow, Plain, Run};
 use super::{output, run};
-use crate::base::error::{Error, Result};
-use crate::base::save;
 use crate::diff::Diff;
+use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::plan::selection::Named;
 use crate::record::{Conclusion, Record, json};
 use crate::report::terminal::run::Grid;
 use crate::report::{html, junit, markdown, terminal};
 use crate::run::Runner;
+use crate::save;
 
-pub fn record(args: &Run, folder: &Path) -> Result<Conclusion> {
+#[derive(Args)]
+pub struct RecordArgs {
+    #[command(flatten)]
+    run: Run,
+    /// The folder for the records
+    #[arg(long, value_name = "DIR", default_value = "records")]
+    out: PathBuf,
+}
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// Record files, or folders of them
+    #[arg(value_name = "RECORD", required = true)]
+    records: Vec<PathBuf>,
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Page,
+    /// Write to this file, not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct DiffArgs {
+    /// A record file, or a shell to run now, as NAME or NAME=PATH
+    pub old: String,
+    /// Likewise
+    pub new: String,
+    #[command(flatten)]
+    pub narrow: Narrow,
+    #[command(flatten)]
+    pub matrix: MatrixFile,
+    /// Compare two different shells, such as powershell and pwsh
+    #[arg(long)]
+    pub across_shells: bool,
+    /// How many cells to run at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZero<usize>>,
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub format: Plain,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Page {
+    #[default]
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+    Junit,
+}
+
+pub fn record(RecordArgs { run: args, out: folder }: &RecordArgs) -> Result<Conclusion> {
     let matrix = Matrix::load(args.select.on.matrix.path.as_deref())?;
     // Before the run, so that nobody waits for results that cannot be stored.
     let writable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
@@ -51,7 +104,7 @@ impl<'m> Side<'m> {
         Path::new(side).is_file() || (is_path && !side.contains('='))
     }
 
-    fn open(side: &str, args: &args::Diff, matrix: Option<&'m Matrix>) -> Result<Self> {
+    fn open(side: &str, args: &DiffArgs, matrix: Option<&'m Matrix>) -> Result<Self> {
         if let Some(matrix) = matrix.filter(|_| !Self::is_stored(side)) {
             let runner = Runner::new(matrix, &args.narrow.on(vec![Named::from(side)]), args.jobs)?;
             return runner.probe(&[0]).map(|()| Self::Live(runner));
@@ -76,7 +129,7 @@ impl<'m> Side<'m> {
     }
 }
 
-pub fn diff(args: &args::Diff) -> Result<Conclusion> {
+pub fn diff(args: &DiffArgs) -> Result<Conclusion> {
     let self_contained =
         Side::is_stored(&args.old) && Side::is_stored(&args.new) && args.narrow.is_whole();
     let matrix =
@@ -92,7 +145,8 @@ pub fn diff(args: &args::Diff) -> Result<Conclusion> {
     Ok(diff.conclusion())
 }
 
-pub fn report(paths: &[PathBuf], format: Page, out: Option<&Path>) -> Result<Conclusion> {
+pub fn report(ReportArgs { records: paths, format, out }: &ReportArgs) -> Result<Conclusion> {
+    let out = out.as_deref();
     let mut records = Vec::new();
     for path in paths {
         for file in files_at(path).map_err(|cause| Error::io("read", path, cause))? {

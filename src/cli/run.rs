@@ -4,18 +4,18 @@ use serde_json::json;
 
 use super::args::{MatrixFile, On, Plain, Run, Select};
 use super::output;
-use crate::base::error::{Error, Result};
-use crate::base::parallel;
 use crate::bless::{self, Blessing};
+use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::matrix::Matrix;
+use crate::parallel;
 use crate::plan::candidate;
-use crate::process::scratch::Scratch;
 use crate::record::{Conclusion, Record};
 use crate::report::terminal;
 use crate::report::terminal::run::Grid;
 use crate::report::terminal::shells::Found;
 use crate::run::Runner;
+use crate::workspace::scratch::Scratch;
 
 /// How many cases the grid shows unasked: of a whole matrix, and of a selection.
 const WHOLE: usize = 40;

@@ -8,7 +8,7 @@ use clap::CommandFactory;
 
 use super::args::{Cli, MatrixFile, Schema};
 use super::output;
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 use crate::matrix::{DEFAULT_PATH, Document};
 use crate::record::{Conclusion, Record};
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::copy::Copied;
-use super::forms::{Form, List, Located, Names, Seconds};
+use super::de::{List, Located, Names, Seconds, ShortOrFull};
 use super::rule::{Expect, Printed, Rule};
 use super::shell::Shell;
-use crate::base::os::Os;
-use crate::base::outcome::Code;
+use crate::os::Os;
+use crate::outcome::Code;
 
 /// The `cure` of a trap for which none is known.
 pub const NO_CURE: &str = "none";
@@ -40,7 +40,7 @@ pub struct Case {
     #[serde(default)]
     pub os: List<Os>,
     /// The text for every shell, or a table of texts by dialect or shell.
-    pub run: Form<String, BTreeMap<String, String>>,
+    pub run: ShortOrFull<String, BTreeMap<String, String>>,
     /// A code, or a list of rules. A cell that no rule covers is unverified.
     #[serde(default)]
     pub expect: Expect,
@@ -99,8 +99,8 @@ impl Case {
             return None;
         }
         match &self.run {
-            Form::Short(text) => Some(text),
-            Form::Full(texts) => {
+            ShortOrFull::Short(text) => Some(text),
+            ShortOrFull::Full(texts) => {
                 texts.get(&*shell.name).or(texts.get(&shell.dialect)).map(String::as_str)
             }
         }
@@ -109,8 +109,8 @@ impl Case {
     /// Each text with its dialect or shell, or with "all".
     pub fn texts(&self) -> Vec<(&str, &str)> {
         match &self.run {
-            Form::Short(text) => vec![("all", text)],
-            Form::Full(texts) => texts.iter().map(|(key, text)| (&**key, &**text)).collect(),
+            ShortOrFull::Short(text) => vec![("all", text)],
+            ShortOrFull::Full(texts) => texts.iter().map(|(key, text)| (&**key, &**text)).collect(),
         }
     }
 

@@ -7,9 +7,9 @@ use super::case::{Case, NO_CURE};
 use super::rule::{self, Rule, Target};
 use super::source::{Origin, Source};
 use super::template::Values;
-use crate::base::os::Os;
-use crate::base::outcome::Outcome;
-use crate::base::version::Version;
+use crate::os::Os;
+use crate::outcome::Outcome;
+use crate::version::Version;
 
 static MATRIX: LazyLock<Matrix> =
     LazyLock::new(|| Matrix::from_source(Source::read(Origin::catalogue()).unwrap()).unwrap());

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::source::{self, Origin};
-use crate::base::error::{Error, Result};
-use crate::base::file::{self, MIB};
+use crate::error::{Error, Result};
+use crate::file::{self, MIB};
 
 const SIZE_LIMIT: u64 = 64 * MIB;
 const COUNT_LIMIT: usize = 10_000;

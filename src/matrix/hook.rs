@@ -7,11 +7,11 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::copy::Copied;
-use super::forms::{Form, List, Located, Names};
+use super::de::{List, Located, Names, ShortOrFull};
 use super::source::Origin;
-use crate::base::os::Os;
-use crate::base::outcome::Verdict;
-use crate::base::version::{Range, Version};
+use crate::os::Os;
+use crate::outcome::Verdict;
+use crate::version::{Range, Version};
 
 /// A host at a version, written `claude-code@2.1.303`.
 #[derive(Clone, Debug, Deserialize)]
@@ -114,7 +114,7 @@ pub struct HookRow {
     #[serde(default)]
     pub accident: bool,
     /// A verdict, or a list of rules in which a later one overrides an earlier one.
-    pub expect: Located<Form<Verdict, Vec<Located<HookRule>>>>,
+    pub expect: Located<ShortOrFull<Verdict, Vec<Located<HookRule>>>>,
 
     /// Index of the file in which the row stands.
     #[serde(skip)]
@@ -147,8 +147,8 @@ impl HookRow {
     /// The verdict claimed for `host` on `os`, and the byte at which the claim stands.
     pub fn expected(&self, host: &Host, os: Os) -> Option<(Verdict, usize)> {
         match &self.expect.value {
-            Form::Short(verdict) => Some((*verdict, self.expect.offset)),
-            Form::Full(rules) => rules
+            ShortOrFull::Short(verdict) => Some((*verdict, self.expect.offset)),
+            ShortOrFull::Full(rules) => rules
                 .iter()
                 .rev()
                 .filter(|rule| rule.os.admits(|own| own.covers(os)))

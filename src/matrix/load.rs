@@ -6,7 +6,7 @@ use std::path::Path;
 use super::parse::parse;
 use super::source::{Origin, Source};
 use super::{Document, File, Matrix, check};
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 
 const FORMAT: u32 = 1;
 const DEPTH_LIMIT: usize = 16;

@@ -1,11 +1,11 @@
-//! Stage 1: the matrix. Cases, hook rows, shells and vias, read and checked.
+//! The matrix. Cases, hook rows, shells and vias, read and checked.
 
 pub mod case;
 #[cfg(test)]
 mod catalogue;
 mod check;
 pub mod copy;
-pub mod forms;
+pub mod de;
 pub mod hook;
 mod load;
 mod names;
@@ -22,13 +22,13 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use self::case::{Case, Override};
-use self::forms::{Located, Names};
+use self::de::{Located, Names};
 use self::hook::HookRow;
 pub use self::load::DEFAULT_PATH;
 use self::shell::Shell;
 use self::source::Source;
 use self::via::Via;
-use crate::base::os::Os;
+use crate::os::Os;
 
 /// One file of an exitproof matrix.
 #[derive(Debug, Default, Deserialize)]

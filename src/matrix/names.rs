@@ -3,7 +3,7 @@
 use super::Matrix;
 use super::shell::Shell;
 use super::via::Via;
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 
 impl Matrix {
     pub fn ids(&self) -> impl Iterator<Item = &str> {

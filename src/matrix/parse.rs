@@ -3,9 +3,9 @@
 use toml_parser::lexer::TokenKind;
 
 use super::Document;
-use super::forms::PIECE_START;
+use super::de::PIECE_START;
 use super::source::Source;
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 
 /// The parser takes 40 times a text's size in memory, so a larger one goes in by pieces.
 const PIECE: usize = 256 * 1024;

@@ -2,15 +2,15 @@
 
 use serde::Deserialize;
 
-use super::forms::{Form, List, Located, Names};
+use super::de::{List, Located, Names, ShortOrFull};
 use super::selector::Selector;
 use super::shell::Shell;
-use crate::base::os::Os;
-use crate::base::outcome::{Code, Outcome, Signal};
-use crate::base::version::{Range, Version};
+use crate::os::Os;
+use crate::outcome::{Code, Outcome, Signal};
+use crate::version::{Range, Version};
 
 /// One code for every cell, or a list of rules in which a later one overrides an earlier one.
-pub type Expect = Located<Form<Code, Vec<Located<Rule>>>>;
+pub type Expect = Located<ShortOrFull<Code, Vec<Located<Rule>>>>;
 
 /// What the matrix claims about the cells that this rule selects.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -101,13 +101,13 @@ pub fn select<'a>(rules: &'a [Located<Rule>], target: Target<'_>) -> Option<&'a 
 /// The rules that `expect` stands for.
 pub fn expand(expect: Expect) -> Vec<Located<Rule>> {
     match expect.value {
-        Form::Short(code) => {
+        ShortOrFull::Short(code) => {
             vec![Located {
                 value: Rule { code: Some(code), ..Rule::default() },
                 offset: expect.offset,
             }]
         }
-        Form::Full(rules) => rules,
+        ShortOrFull::Full(rules) => rules,
     }
 }
 
@@ -136,7 +136,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn the_last_rule_that_selects_the_cell_wins(

@@ -1,8 +1,8 @@
 //! What rules and launches select by.
 
-use super::forms::{List, Names};
+use super::de::{List, Names};
 use super::shell::Shell;
-use crate::base::os::Os;
+use crate::os::Os;
 
 /// The keys that a rule and a launch have in common.
 pub struct Selector<'a> {

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 
-use super::forms::{List, Located};
-use crate::base::os::Os;
+use super::de::{List, Located};
+use crate::os::Os;
 
 /// How to find a shell and tell that it is real.
 #[derive(Clone, Debug, Deserialize)]

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use include_dir::{Dir, include_dir};
 
-use crate::base::error::{Error, Place, Result};
-use crate::base::file::{self, MIB};
+use crate::error::{Error, Place, Result};
+use crate::file::{self, MIB};
 
 pub const SIZE_LIMIT: u64 = 64 * MIB;
 

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::base::quote;
+use crate::quote;
 
 /// Text in which `{shell}`, `{args}` and `{text}` are filled in, each through optional filters,
 /// as in `{text|posix}`. Other braces stay as they are.
@@ -141,7 +141,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn holes_in_the_users_text_stay_text(text in r"(\{shell\}|\{text\}|[{}|a$%\n한]){0,8}") {

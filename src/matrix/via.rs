@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::forms::{List, Located, Names};
+use super::de::{List, Located, Names};
 use super::selector::Selector;
 use super::shell::Shell;
 use super::template::Template;
-use crate::base::os::Os;
+use crate::os::Os;
 
 /// The via of a case that names none, and of version probes.
 pub const COMMAND: &str = "command";

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::selection::Named;
-use crate::base::error::{Error, Result};
-use crate::base::os::Os;
+use crate::error::{Error, Result};
+use crate::launch::build::Build;
+use crate::launch::find;
 use crate::matrix::Matrix;
 use crate::matrix::shell::Shell;
-use crate::process::scratch::Scratch;
-use crate::shell::build::Build;
-use crate::shell::find;
+use crate::os::Os;
+use crate::workspace::scratch::Scratch;
 
 pub struct Candidate<'m> {
     pub shell: &'m Shell,

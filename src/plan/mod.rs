@@ -1,16 +1,16 @@
-//! Stage 4: the plan. Which cells a selection makes, and on which shells.
+//! The plan. Which cells a selection makes, and on which shells.
 
 pub mod candidate;
 pub mod selection;
 
 use self::candidate::Candidate;
 use self::selection::Selection;
-use crate::base::error::{Error, Result};
-use crate::base::os::Os;
+use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
 use crate::matrix::hook::{HookRow, Host};
 use crate::matrix::via::{Launch, Via};
+use crate::os::Os;
 
 const CELL_LIMIT: usize = 1_000_000;
 

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-use crate::base::error::{Error, Result, nearest};
+use crate::error::{Error, Result, nearest};
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
 use crate::matrix::hook::{HookRow, Host};

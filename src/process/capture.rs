@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io;
 
-use crate::base::text::shorten;
+use crate::text::shorten;
 
 /// How much of each end of a stream is kept.
 pub const KEPT: usize = 128 * 1024;

@@ -1,15 +1,10 @@
-//! Stage 2: processes. Starts one, waits for it alone, and leaves nothing of it behind.
+//! Processes. Starts one, waits for it alone, and leaves nothing of it behind.
 
 pub mod capture;
-mod environment;
-pub mod folder;
-mod interrupt;
-pub mod probe;
-pub mod scratch;
-pub mod stand_in;
+pub mod interrupt;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-mod system;
+pub mod system;
 
 use std::ffi::OsStr;
 use std::io::{self, Write};
@@ -19,8 +14,8 @@ use std::time::{Duration, Instant};
 
 use self::capture::Captured;
 pub use self::system::under_wine;
-use crate::base::error::{Error, Result};
-use crate::base::outcome::Outcome;
+use crate::error::{Error, Result};
+use crate::outcome::Outcome;
 
 /// The first commands on a cold Windows runner take up to 25 s.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(if cfg!(windows) { 120 } else { 60 });

@@ -16,7 +16,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{self, Pid};
 
 use super::capture::Captured;
-use crate::base::outcome::{Code, Outcome, Signal};
+use crate::outcome::{Code, Outcome, Signal};
 
 /// Held for writing while a child must not start, because it would inherit an open file.
 static NO_SPAWN: RwLock<()> = RwLock::new(());

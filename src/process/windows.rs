@@ -18,7 +18,7 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::capture::Captured;
-use crate::base::outcome::{Code, Outcome};
+use crate::outcome::{Code, Outcome};
 
 /// Termination is asynchronous: this is how long the pipes may take to close after it.
 const CLOSING: Duration = Duration::from_secs(30);
@@ -155,7 +155,7 @@ pub fn unlock(_folder: &Path) -> io::Result<()> {
 pub fn under_wine() -> bool {
     // SAFETY: both strings end in NUL, and ntdll is loaded in every process.
     unsafe {
-        let ntdll = GetModuleHandleA(c"ntdll.dll".as_ptr().cast());
-        GetProcAddress(ntdll, c"wine_get_version".as_ptr().cast()).is_some()
+        let ntdll = GetModuleHandleA(c"ntdll.dll".as_ptr().install_stand_in());
+        GetProcAddress(ntdll, c"wine_get_version".as_ptr().install_stand_in()).is_some()
     }
 }

@@ -6,15 +6,15 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::cell::Answer;
-use crate::base::os::Os;
-use crate::base::outcome::Outcome;
-use crate::base::text::shorten;
-use crate::base::version::Version;
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
 use crate::matrix::hook::HookRow;
 use crate::matrix::rule::{self, Target};
 use crate::matrix::source::Source;
+use crate::os::Os;
+use crate::outcome::Outcome;
+use crate::text::shorten;
+use crate::version::Version;
 
 /// How much of a case's file a report shows.
 const SHOWN: usize = 2000;

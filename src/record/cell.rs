@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::error::Place;
-use crate::base::os::Os;
-use crate::base::outcome::{Code, Outcome, Signal, Verdict};
-use crate::base::quote;
+use crate::error::Place;
 use crate::judge::Status;
-use crate::process::probe::Ran;
+use crate::os::Os;
+use crate::outcome::{Code, Outcome, Signal, Verdict};
+use crate::quote;
+use crate::workspace::probe::TraceEntry;
 
 /// What one process of a real shell gave, and how that was judged.
 ///
@@ -41,7 +41,7 @@ pub struct Cell {
     pub verdict: Option<Verdict>,
     /// The runs of `exitwith` and of stubs, sorted, since a pipeline's stages end in any order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub(crate) ran: Vec<Ran>,
+    pub(crate) ran: Vec<TraceEntry>,
     /// What the matrix claimed, if the cell gave something else.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) expected: Option<Answer>,
@@ -81,7 +81,7 @@ pub struct Detail {
     /// The line of the claim, or else of the case.
     pub place: Option<Place>,
     /// The runs of the probe and of stand-ins, as they ended.
-    pub trace: Vec<Ran>,
+    pub trace: Vec<TraceEntry>,
     /// What exited with what, and what came of it.
     pub story: Vec<String>,
     pub stdout: String,
@@ -128,7 +128,7 @@ impl Cell {
         self.code.map(Outcome::Exit).or(self.signal.map(Outcome::Signal)).or(timed_out)
     }
 
-    pub(crate) fn observed(&mut self, outcome: Outcome, trace: &[Ran]) {
+    pub(crate) fn observed(&mut self, outcome: Outcome, trace: &[TraceEntry]) {
         self.ran = trace.to_vec();
         self.ran.sort();
         self.ran.dedup();

@@ -2,8 +2,8 @@
 //! see it again.
 
 use super::cell::Cell;
-use crate::base::text::printable;
 use crate::judge::Status;
+use crate::text::printable;
 
 impl Cell {
     pub(crate) fn failure(&self) -> String {

@@ -67,10 +67,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::base::outcome::{Code, Outcome, Signal};
-    use crate::process::probe::Ran;
+    use crate::outcome::{Code, Outcome, Signal};
     use crate::record::cell::{Answer, Cell};
     use crate::record::{FORMAT, Record};
+    use crate::workspace::probe::TraceEntry;
 
     fn outcome() -> impl Strategy<Value = Outcome> {
         prop_oneof![
@@ -81,7 +81,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::seeded())]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn a_record_reads_back_to_the_same_bytes(
@@ -90,7 +90,7 @@ mod tests {
             let mut record = Record { format: FORMAT, ..Record::default() };
             for (text, outcome, other) in &cells {
                 let mut cell = Cell::new(text, "bash", "5.2", "command", String::new());
-                cell.observed(*outcome, &[Ran { program: text.clone(), outcome: *other }]);
+                cell.observed(*outcome, &[TraceEntry { program: text.clone(), outcome: *other }]);
                 cell.expected = Some(Answer::Outcome(*other));
                 record.cells.push(cell);
             }

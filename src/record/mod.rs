@@ -1,4 +1,4 @@
-//! Stage 8: the record. What one run observed, from which every report and diff is made.
+//! The record. What one run observed, from which every report and diff is made.
 
 pub mod case;
 pub mod cell;
@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use self::case::CaseEntry;
 use self::cell::Cell;
-use crate::base::os::Os;
 use crate::judge::Status;
+use crate::os::Os;
 
 pub const FORMAT: u32 = 1;
 

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::case::CaseEntry;
 use super::cell::Cell;
 use super::{FORMAT, Record, ShellEntry};
-use crate::base::error::{Error, Result};
-use crate::base::file::{self, MIB};
+use crate::error::{Error, Result};
+use crate::file::{self, MIB};
 
 const SIZE_LIMIT: u64 = 512 * MIB;
 

@@ -4,7 +4,7 @@ use std::path::{self, Path};
 use std::{env, slice};
 
 use super::markdown;
-use crate::base::error::Place;
+use crate::error::Place;
 use crate::record::{Conclusion, Record, Tally};
 
 /// GitHub drops a step's summary that is over 1 MiB.

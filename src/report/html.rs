@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::table::{Entry, Evidence, Row, Table};
-use crate::base::os::Os;
-use crate::base::text::printable;
+use crate::os::Os;
 use crate::plan::HOSTS_CHOICE;
 use crate::record::Record;
+use crate::text::printable;
 
 pub fn render(records: &[Record]) -> String {
     let table = Table::observed(records).with_cited().without_gaps();

@@ -2,11 +2,11 @@
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use crate::base::error::{Error, Result};
-use crate::base::text::printable;
+use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::record::Record;
 use crate::record::cell::Cell;
+use crate::text::printable;
 
 pub fn render(records: &[Record]) -> Result<String> {
     let mut report = Report::new("exitproof");

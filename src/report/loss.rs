@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::base::outcome::{Outcome, Verdict};
+use crate::outcome::{Outcome, Verdict};
 use crate::record::cell::Answer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

@@ -1,9 +1,9 @@
 //! Markdown, to paste into a wiki or a pull request.
 
 use super::table::{Column, Entry, Evidence, Row, Table, Topic};
-use crate::base::text::printable;
 use crate::matrix::case::NO_CURE;
 use crate::record::Record;
+use crate::text::printable;
 
 const LEGEND: &str = "`!` code changed, **`!!` failure became success**, `~` observed but not \
     asserted, *(brackets)* cited from a source and not observed, `?` unknown.";

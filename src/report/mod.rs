@@ -1,4 +1,4 @@
-//! Stage 9: reports. One file for each format.
+//! Reports. One file for each format.
 
 pub mod github;
 pub mod html;

@@ -3,20 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use super::Runner;
-use crate::base::error::Result;
-use crate::base::os::Os;
-use crate::base::outcome::Outcome;
-use crate::base::quote;
+use crate::error::Result;
 use crate::judge::{self, Status};
-use crate::matrix::forms::Located;
+use crate::launch::build::Build;
+use crate::launch::invocation::Invocation;
+use crate::matrix::de::Located;
 use crate::matrix::rule::{self, Rule, Target};
 use crate::observe::{self, Observation};
+use crate::os::Os;
+use crate::outcome::Outcome;
 use crate::plan::{CaseCell, Cell};
-use crate::process::probe::Ran;
+use crate::quote;
 use crate::record::case::hash_case;
 use crate::record::cell::{self as recorded, Answer};
-use crate::shell::build::Build;
-use crate::shell::invocation::Invocation;
+use crate::workspace::probe::TraceEntry;
 
 impl<'m> Runner<'m> {
     pub(super) fn rule(&self, cell: CaseCell<'m>) -> Option<&'m Located<Rule>> {
@@ -69,8 +69,8 @@ impl<'m> Runner<'m> {
             if let Ok((invocation, Observation { finished, trace })) = &ran {
                 let started =
                     if invocation.starts_shell() { &result.shell } else { &invocation.program };
-                let last = Ran { program: started.clone(), outcome: finished.outcome };
-                detail.story.push(Ran::chain(trace.iter().chain([&last])));
+                let last = TraceEntry { program: started.clone(), outcome: finished.outcome };
+                detail.story.push(TraceEntry::chain(trace.iter().chain([&last])));
                 if finished.outcome == Outcome::TimedOut {
                     let seconds = observe::timeout(case).as_secs_f64();
                     detail

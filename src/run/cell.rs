@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::Runner;
-use crate::base::os::Os;
 use crate::judge::Status;
+use crate::launch::build::Build;
 use crate::matrix::DEFAULT_PATH;
 use crate::matrix::source::Origin;
+use crate::os::Os;
 use crate::plan::Cell;
 use crate::process;
 use crate::record::cell::{self as recorded, Detail};
-use crate::shell::build::Build;
 
 impl<'m> Runner<'m> {
     /// Runs a cell whose shell is there.
@@ -22,7 +22,7 @@ impl<'m> Runner<'m> {
     }
 
     /// Why `cell` can neither pass nor fail here, as far as that is known without running it.
-    pub fn excuse(&self, cell: Cell<'m>) -> Option<(Status, String)> {
+    pub fn skip_reason(&self, cell: Cell<'m>) -> Option<(Status, String)> {
         if let Some((index, Err(why))) = cell.shell().map(|index| (index, self.build(index))) {
             return Some((
                 Status::Skip,

@@ -8,15 +8,15 @@ mod row;
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use crate::base::error::Result;
-use crate::base::parallel::map;
-use crate::hook;
+use crate::agent;
+use crate::error::Result;
+use crate::launch::build::Build;
 use crate::matrix::Matrix;
+use crate::parallel::map;
 use crate::plan::selection::{Named, Selection};
 use crate::plan::{Cell, Plan};
-use crate::process::scratch::Scratch;
 use crate::record::Record;
-use crate::shell::build::Build;
+use crate::workspace::scratch::Scratch;
 
 /// A run of a matrix, as `exitproof run` makes it.
 ///
@@ -103,7 +103,7 @@ impl<'m> Runner<'m> {
     ) -> Result<Self> {
         // Only the hook stage knows the host's events, and a typo should stop a run before it starts.
         for row in &matrix.hooks {
-            hook::row::call(row)
+            agent::row::call(row)
                 .map_err(|e| matrix.files[row.file].source.blame(e, row.id.offset))?;
         }
         Ok(Self {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::Runner;
-use crate::base::os::Os;
 use crate::matrix::via::Via;
+use crate::os::Os;
 use crate::plan::{Cell, HOSTS_CHOICE};
 use crate::process;
 use crate::record::case::{CaseEntry, hash};

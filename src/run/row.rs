@@ -1,10 +1,10 @@
 //! Asks and judges one cell of a hook row.
 
 use super::Runner;
-use crate::base::os::Os;
-use crate::base::outcome::Verdict;
-use crate::hook;
+use crate::agent;
 use crate::judge::Status;
+use crate::os::Os;
+use crate::outcome::Verdict;
 use crate::plan::{Cell, HOSTS_CHOICE, HookCell};
 use crate::record::case::CaseEntry;
 use crate::record::cell::{self as recorded, Answer, Detail};
@@ -22,10 +22,11 @@ impl<'m> Runner<'m> {
         }
         let expected = row.expected(host, Os::CURRENT);
         let mut story = Vec::new();
-        match hook::row::ask(self.plan.matrix, row, host, chosen, &self.scratch) {
+        match agent::row::ask(self.plan.matrix, row, host, chosen, &self.scratch) {
             Ok(check) => {
                 result.verdict = Some(check.verdict);
-                if let Some(hook::Handled { finished: Some(finished), trace, .. }) = check.decider()
+                if let Some(agent::Handled { finished: Some(finished), trace, .. }) =
+                    check.decider()
                 {
                     result.observed(finished.outcome, trace);
                 }

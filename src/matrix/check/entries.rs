@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Checker, paths};
-use crate::base::error::{Error, Result};
-use crate::base::os::Os;
+use crate::error::{Error, Result};
 use crate::matrix::case::Case;
 use crate::matrix::copy::{Copied, Copier};
-use crate::matrix::forms::{Form, Located, Names};
+use crate::matrix::de::{Located, Names, ShortOrFull};
 use crate::matrix::hook::{HookRow, Host};
 use crate::matrix::rule::{self, Expect, Printed, Rule};
 use crate::matrix::source::Origin;
 use crate::matrix::via::COMMAND;
+use crate::os::Os;
 
 impl Checker<'_> {
     pub(super) fn case(&self, case: &mut Case, copier: &mut Copier) -> Result<()> {
@@ -24,7 +24,7 @@ impl Checker<'_> {
         }
         self.shells(&mut case.shells)?;
         self.vias(&mut case.via)?;
-        if let Form::Full(texts) = &mut case.run {
+        if let ShortOrFull::Full(texts) = &mut case.run {
             *texts = self.texts(std::mem::take(texts), offset)?;
         }
         for (_, text) in case.texts() {

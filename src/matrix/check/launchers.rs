@@ -1,7 +1,7 @@
 //! Merges and checks the shells and vias of every file.
 
 use super::{Checker, Defaults, paths};
-use crate::base::error::Result;
+use crate::error::Result;
 use crate::matrix::shell::Shell;
 use crate::matrix::template::Hole;
 use crate::matrix::via::Via;

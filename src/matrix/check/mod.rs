@@ -9,11 +9,11 @@ use std::collections::{BTreeMap, HashMap};
 pub use self::paths::typed_path;
 use super::case::NO_CURE;
 use super::copy::Copier;
-use super::forms::{Located, Names};
+use super::de::{Located, Names};
 use super::source::Source;
 use super::{Document, Matrix};
-use crate::base::error::{Error, Result};
-use crate::base::os::Os;
+use crate::error::{Error, Result};
+use crate::os::Os;
 
 /// Checks the entries of one file against the shells and vias of the whole matrix.
 struct Checker<'m> {

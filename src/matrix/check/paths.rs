@@ -1,7 +1,7 @@
 //! Checks the paths that a matrix names.
 
 use super::Checker;
-use crate::base::error::{Error, Result};
+use crate::error::{Error, Result};
 use crate::matrix::parse::BACKSLASH_HELP;
 
 /// Refuses a path in which TOML took a backslash for an escape.

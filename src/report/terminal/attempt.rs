@@ -4,13 +4,13 @@ use super::layout::{verbatim, wrap};
 use super::{BAD, FAINT, GOOD, LOSSES, by_vias, groups, paint, run, style_of};
 use crate::attempt::Attempt;
 use crate::attempt::remedy;
-use crate::base::outcome::Outcome;
-use crate::base::text::printable;
 use crate::judge::Status;
-use crate::process::probe::{self, Ran};
+use crate::outcome::Outcome;
 use crate::record::Record;
 use crate::record::cell::{Answer, Cell, Remedy};
 use crate::report::loss::Loss;
+use crate::text::printable;
+use crate::workspace::probe::{self, TraceEntry};
 
 const INDENT: &str = "    ";
 
@@ -93,8 +93,9 @@ pub fn render(attempt: &Attempt, record: &Record, width: usize) -> String {
 
 /// The cell's own story, with "the shell" for whichever it was.
 fn story(cell: &Cell) -> String {
-    let last = cell.outcome().map(|outcome| Ran { program: "the shell".to_owned(), outcome });
-    Ran::chain(cell.detail.iter().flat_map(|detail| &detail.trace).chain(&last))
+    let last =
+        cell.outcome().map(|outcome| TraceEntry { program: "the shell".to_owned(), outcome });
+    TraceEntry::chain(cell.detail.iter().flat_map(|detail| &detail.trace).chain(&last))
 }
 
 /// The end of what a cell printed, which shows a typing error at once.

@@ -1,9 +1,9 @@
 //! What `bless` wrote, and what it would not.
 
 use super::{BAD, GOOD, layout, paint, run};
-use crate::base::text::{count, printable};
 use crate::bless::Blessing;
 use crate::record::Record;
+use crate::text::{count, printable};
 
 /// In `record`, the blessed cells have passed.
 pub fn render(record: &Record, blessings: &[(usize, Blessing)], width: usize) -> String {

@@ -2,10 +2,10 @@
 
 use super::layout::{self, Field};
 use super::{BAD, BOLD, FAINT, GOOD, WARY, paint};
-use crate::base::text::printable;
 use crate::diff::{Change, Diff, Kind};
 use crate::record::Conclusion;
 use crate::record::cell::Cell;
+use crate::text::printable;
 
 const KINDS: [(Kind, &str, &str); 6] = [
     (Kind::Changed, "changed", "Changed: the same case gives something else"),

@@ -2,16 +2,16 @@
 
 use super::layout::{verbatim, wrap};
 use super::{BOLD, FAINT, LOSSES, by_vias, paint, style_of};
-use crate::base::os::Os;
-use crate::base::text::printable;
 use crate::matrix::Matrix;
 use crate::matrix::case::{Case, NO_CURE};
 use crate::matrix::hook::HookRow;
 use crate::matrix::rule::Rule;
 use crate::matrix::shell::Shell;
+use crate::os::Os;
 use crate::record::case::CaseEntry;
 use crate::record::cell::Answer;
 use crate::report::loss::Loss;
+use crate::text::printable;
 
 const INDENT: &str = "      ";
 
@@ -92,7 +92,7 @@ fn codes(matrix: &Matrix, case: &Case, intent: Option<Answer>, width: usize) -> 
     let at_home: Vec<_> = cells(Os::CURRENT).chain(away).collect();
     let settled = |rules: &[_], &(shell, via, os): &(&Shell, &str, Os)| {
         let always = |rule: &Rule| rule.version.is_none() || shell.cited.is_some();
-        rules.iter().any(|rule: &crate::matrix::forms::Located<Rule>| {
+        rules.iter().any(|rule: &crate::matrix::de::Located<Rule>| {
             rule.reaches(shell, via, os) && always(rule)
         })
     };

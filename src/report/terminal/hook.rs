@@ -2,11 +2,11 @@
 
 use super::layout::{self, Field, verbatim, wrap};
 use super::{BAD, BOLD, FAINT, GOOD, PLAIN, WARY, paint};
-use crate::base::outcome::Verdict;
-use crate::base::text::{printable, shorten};
-use crate::hook::drill::{Drill, Fault};
-use crate::hook::inquiry::{Finding, Inquiry};
-use crate::hook::settings::Handler;
+use crate::agent::drill::{Drill, Fault};
+use crate::agent::inquiry::{Finding, Inquiry};
+use crate::agent::settings::Handler;
+use crate::outcome::Verdict;
+use crate::text::{printable, shorten};
 
 fn word(verdict: Verdict) -> &'static str {
     match verdict {
@@ -165,7 +165,7 @@ pub fn list(
     );
     let found = hooks.iter().map(|(_, own)| own.len()).sum::<usize>() + faults.len();
     let (hooks, found) =
-        (crate::base::text::count(hooks.len(), "hook"), crate::base::text::count(found, "fault"));
+        (crate::text::count(hooks.len(), "hook"), crate::text::count(found, "fault"));
     format!(
         "{out}\n{hooks} and {found}, read by the rules of {}. None was run, so nothing is proven.\n\
          To run them: exitproof hook --tool Bash --input command='…' --expect block\n",

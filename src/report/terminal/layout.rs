@@ -4,7 +4,7 @@ use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::{PLAIN, paint};
-use crate::base::text::printable;
+use crate::text::printable;
 
 const GAP: usize = 2;
 

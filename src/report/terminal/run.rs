@@ -4,10 +4,10 @@ use std::slice;
 
 use super::layout::{self, Field};
 use super::{BAD, BOLD, FAINT, GOOD, LOSSES, WARY, grid, groups, paint};
-use crate::base::text::{count, printable};
 use crate::judge::Status;
 use crate::record::{Conclusion, Record, Tally};
 use crate::report::table::Table;
+use crate::text::{count, printable};
 
 const FAILURES_SHOWN: usize = 50;
 

@@ -1,5 +1,0 @@
-//! Stage 3: shells. Finds them, starts them by a via, and accepts only real ones.
-
-pub mod build;
-pub mod find;
-pub mod invocation;
