@@ -36,6 +36,9 @@ mod workspace;
 
 mod launch;
 
+mod finding;
+mod script;
+
 mod plan;
 
 #[cfg(feature = "cli")]

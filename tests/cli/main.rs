@@ -4,23 +4,31 @@ mod attempt;
 #[cfg(unix)]
 mod bad_days;
 mod bless;
+mod claims;
 mod diff;
+#[cfg(unix)]
+mod drill;
 mod false_green;
 #[cfg(unix)]
 mod hook;
 mod input;
+#[cfg(unix)]
+mod isolation;
 #[cfg(target_os = "linux")]
 mod live;
 #[cfg(target_os = "linux")]
 mod manual;
 mod project;
 mod quoting;
+#[cfg(unix)]
+mod recipes;
 mod record;
 mod report;
 mod run;
 mod starter;
 #[cfg(unix)]
 mod sweep;
+mod try_powershell;
 #[cfg(windows)]
 mod windows;
 

@@ -1,0 +1,123 @@
+//! Reads the text of a step, and gives a [`Script`]: its calls, the constructs that may lose
+//! their status, and a skeleton to run in its place.
+//!
+//! A skeleton is generated from the syntax tree, out of a fixed set of constructs. No word of the
+//! step reaches it as code, so what a reader does not know is dropped and never run. Nothing here
+//! runs the step, or predicts what a shell will do with a status.
+
+pub mod edit;
+pub mod protocol;
+
+use self::edit::Rewrite;
+use crate::finding::Cause;
+use crate::outcome::Code;
+
+/// Bytes of a step's text.
+pub type Span = std::ops::Range<usize>;
+
+/// The languages that have a parser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Posix,
+    PowerShell,
+}
+
+impl Language {
+    pub fn of(dialect: &str) -> Option<Self> {
+        match dialect {
+            "posix" => Some(Self::Posix),
+            "ps" => Some(Self::PowerShell),
+            _ => None,
+        }
+    }
+}
+
+/// What the rewrites of a script must achieve, and what they may use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Goal {
+    /// The code that every failure must become, as a hook's 2. `None` passes each code on.
+    pub code: Option<Code>,
+    /// Other machines run the text too, so it may use nothing that a plain `sh` or Windows
+    /// PowerShell 5.1 lacks.
+    pub portable: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    pub skeleton: Skeleton,
+    /// In the order of the text. A call's index is its number in the [`protocol`].
+    pub calls: Vec<Call>,
+    /// What the skeleton leaves out although it may start a program.
+    pub opaque: Vec<Opaque>,
+}
+
+/// Steps with the same control flow have equal skeletons, whichever programs they name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Skeleton {
+    /// It goes through the host's launch in place of the step's text.
+    pub text: String,
+    /// Scripts that it calls, by name, to be written beside it.
+    pub files: Vec<(String, String)>,
+    /// The calls whose status the step tests, so that more of it is reached when they fail.
+    pub tested: Vec<usize>,
+    /// For each choice, how many calls come before it in the text.
+    pub choices: Vec<usize>,
+}
+
+/// One place in a step where a program or a script is started.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub span: Span,
+    /// The program and its arguments, without wrappers such as `sudo` and `Start-Process`.
+    pub words: Vec<Word>,
+    pub purpose: Purpose,
+    /// What may lose its status, with the innermost first. Only a run tells whether one does.
+    pub suspects: Vec<Suspect>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Word {
+    /// Without its quotes. An expansion stands as it is written.
+    pub text: String,
+    pub span: Span,
+    /// It holds a variable or a substitution.
+    pub dynamic: bool,
+}
+
+/// What a step wants of a call.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// Its effect.
+    Work,
+    /// Its output, as a value within the step.
+    Value,
+    /// Its output, as a value that later steps read, as through `$GITHUB_OUTPUT`.
+    Export,
+    /// Its output, only to print it.
+    Display,
+    /// Its status, to choose a branch.
+    Condition,
+}
+
+/// A construct that may lose the status of a call.
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    pub cause: &'static Cause,
+    pub span: Span,
+    /// Edits that may mend it, with the plainest first. A declared loss has none.
+    pub rewrites: Vec<Rewrite>,
+}
+
+/// A part of a step that is not followed.
+#[derive(Clone, Debug)]
+pub struct Opaque {
+    pub span: Span,
+    pub why: &'static str,
+}
+
+/// Why a text has no script.
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub offset: usize,
+    pub message: String,
+}

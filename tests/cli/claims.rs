@@ -1,0 +1,1 @@
+//! Every claim is checked, or is named as unchecked.

@@ -1,0 +1,1 @@
+//! Cells cannot change each other, exitproof, or the job that runs them.
