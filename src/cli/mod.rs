@@ -2,6 +2,7 @@
 
 mod args;
 mod attempt;
+mod bless;
 mod hook;
 mod output;
 mod records;
@@ -36,7 +37,7 @@ fn dispatch(command: Command) -> Result<Conclusion> {
         Command::Shells { on, format } => run::shells(&on, format),
         Command::Explain { case, matrix } => run::explain(&case, &matrix),
         Command::Record(args) => records::record(&args),
-        Command::Bless(select) => run::bless(&select),
+        Command::Bless(select) => bless::bless(&select),
         Command::Diff(args) => records::diff(&args),
         Command::Report(args) => records::report(&args),
         Command::Init { matrix } => starter::init(&matrix),

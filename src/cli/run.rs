@@ -1,12 +1,10 @@
-//! `run`, `bless`, `shells` and `explain`: the commands that work on a matrix.
+//! `run`, `shells` and `explain`: the commands that work on a matrix.
 
 use serde_json::json;
 
 use super::args::{MatrixFile, On, Plain, Run, Select};
 use super::output;
-use crate::bless::{self, Blessing};
 use crate::error::{Error, Result};
-use crate::judge::Status;
 use crate::matrix::Matrix;
 use crate::parallel;
 use crate::plan::candidate;
@@ -38,25 +36,6 @@ pub fn show(record: &Record, args: &Run, unasked: Grid) -> Result<Conclusion> {
     let grid = if args.grid { Grid::UpTo(usize::MAX) } else { unasked };
     output::record(record, args.format, || terminal::run::render(record, grid, output::width()))?;
     Ok(record.conclusion())
-}
-
-pub fn bless(select: &Select) -> Result<Conclusion> {
-    let matrix = Matrix::load(select.on.matrix.path.as_deref())?;
-    bless::check(&matrix)?;
-    let mut record = observe(&matrix, select)?;
-    let blessings = bless::bless(&matrix, &record)?;
-    let mut refused = false;
-    for (index, blessing) in &blessings {
-        match blessing {
-            Blessing::Written { .. } => record.cells[*index].status = Status::Pass,
-            Blessing::Refused(_) => refused = true,
-        }
-    }
-    output::human(&terminal::bless::render(&record, &blessings, output::width()))?;
-    Ok(match record.conclusion() {
-        Conclusion::Holds if refused => Conclusion::CannotTell,
-        conclusion => conclusion,
-    })
 }
 
 pub fn shells(on: &On, format: Plain) -> Result<Conclusion> {
