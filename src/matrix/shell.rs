@@ -27,6 +27,9 @@ pub struct Shell {
     pub os: List<Os>,
     /// The version whose cited values reports show when no record observed this shell.
     pub cited: Option<String>,
+    /// The newest version of which the catalogue has a record. A cell that fails on a newer
+    /// build says so.
+    pub recorded: Option<String>,
     /// What differs on Windows.
     #[serde(default)]
     pub windows: OnWindows,
