@@ -16,7 +16,7 @@ use crate::outcome::Code;
 pub const NO_CURE: &str = "none";
 
 /// One scenario. It makes a cell for each of its shells and vias.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Case {
@@ -92,6 +92,15 @@ pub struct Override {
 }
 
 impl Case {
+    /// A case that gives `text` to every shell, with every other key left out.
+    pub fn new(id: &str, text: &str) -> Self {
+        Self {
+            id: id.to_owned().into(),
+            run: ShortOrFull::Short(text.to_owned()),
+            ..Self::default()
+        }
+    }
+
     /// The text that `shell` runs on `os`, if the case is for it at all.
     pub fn text_for(&self, shell: &Shell, os: Os) -> Option<&str> {
         if !self.shells.admits(|name| *name == *shell.name) || !self.os.admits(|own| own.covers(os))

@@ -142,6 +142,12 @@ impl<T> TryFrom<ShortOrFull<T, Vec<T>>> for List<T> {
 /// Names of shells, dialects or vias.
 pub type Names = Located<List<String>>;
 
+impl FromIterator<String> for Names {
+    fn from_iter<I: IntoIterator<Item = String>>(names: I) -> Self {
+        List(names.into_iter().collect()).into()
+    }
+}
+
 /// A time limit in seconds, of at most a day.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]

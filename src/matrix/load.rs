@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use super::case::Case;
 use super::parse::parse;
 use super::source::{Origin, Source};
 use super::{Document, File, Matrix, check};
@@ -35,13 +36,28 @@ impl Matrix {
         Self::from_source(Source::new(Origin::catalogue(), ""))
     }
 
+    /// The matrix at `base`, or else only the built-in shells and vias, and `case` as well.
+    ///
+    /// The case is checked like any other. Its files are relative to the current folder, and it
+    /// has no place for an error or a cell to point at.
+    pub fn with_case(base: Option<&Path>, case: Case) -> Result<Self> {
+        let include = base.iter().map(|path| path.display().to_string()).collect();
+        let document = Document { include, case: vec![case], ..Document::default() };
+        Self::from_document(Source::arguments(), document)
+    }
+
     pub fn from_source(root: Source) -> Result<Self> {
+        let document = parse(&root)?;
+        Self::from_document(root, document)
+    }
+
+    fn from_document(root: Source, document: Document) -> Result<Self> {
         let mut loader = Loader::default();
         for (name, text) in LAUNCHERS {
-            loader.add(Source::new(Origin::Builtin(name.into()), text))?;
+            loader.read(Source::new(Origin::Builtin(name.into()), text))?;
         }
         let mut matrix = Self { root: loader.files.len(), ..Self::default() };
-        loader.add(root)?;
+        loader.add(root, document)?;
         matrix.files = loader.files;
         check::assemble(matrix, loader.documents, &loader.included_first)
     }
@@ -59,8 +75,12 @@ struct Loader {
 }
 
 impl Loader {
-    fn add(&mut self, source: Source) -> Result<()> {
-        let mut document = parse(&source)?;
+    fn read(&mut self, source: Source) -> Result<()> {
+        let document = parse(&source)?;
+        self.add(source, document)
+    }
+
+    fn add(&mut self, source: Source, mut document: Document) -> Result<()> {
         if let Some(format) = document.format.as_ref().filter(|format| format.value != FORMAT) {
             let message =
                 format!("unknown matrix format {}: this exitproof reads {FORMAT}", format.value);
@@ -77,7 +97,7 @@ impl Loader {
             if let Some(source) =
                 included.map_err(|e| source.blame_word(e, include.offset, entry))?
             {
-                self.add(source)?;
+                self.read(source)?;
             }
         }
         self.seen.extend(self.open.pop());

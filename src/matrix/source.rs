@@ -78,12 +78,23 @@ pub fn builtin(path: &Path) -> Result<&'static [u8]> {
 pub struct Source {
     pub origin: Origin,
     pub text: String,
+    /// It stands for the command line's arguments, so it has no lines.
+    is_arguments: bool,
     line_starts: OnceLock<Vec<usize>>,
 }
 
 impl Source {
     pub fn new(origin: Origin, text: impl Into<String>) -> Self {
-        Self { origin, text: text.into(), line_starts: OnceLock::new() }
+        Self { origin, text: text.into(), is_arguments: false, line_starts: OnceLock::new() }
+    }
+
+    /// The source of a case that was made from arguments. Its siblings are in the current folder.
+    pub fn arguments() -> Self {
+        Self { is_arguments: true, ..Self::new(Origin::Disk("(arguments)".into()), "") }
+    }
+
+    pub fn is_arguments(&self) -> bool {
+        self.is_arguments
     }
 
     pub fn read(origin: Origin) -> Result<Self> {
@@ -103,6 +114,9 @@ impl Source {
     }
 
     pub fn blame(&self, error: Error, offset: usize) -> Error {
+        if self.is_arguments {
+            return error;
+        }
         let place = self.place(offset);
         error.at(&place.file, &self.text, place.line)
     }

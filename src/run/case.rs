@@ -80,7 +80,9 @@ impl<'m> Runner<'m> {
                 detail.trace.clone_from(trace);
                 detail.stdout = finished.stdout.excerpt();
                 detail.stderr = finished.stderr.excerpt();
-                detail.repeat.splice(..0, self.bare_command(cell, invocation));
+                if detail.place.is_some() {
+                    detail.repeat.splice(..0, self.bare_command(cell, invocation));
+                }
             }
             result.detail = Some(Box::new(detail));
         }

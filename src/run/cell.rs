@@ -67,6 +67,9 @@ impl<'m> Runner<'m> {
         offset: usize,
     ) -> Detail {
         let files = &self.plan.matrix.files;
+        if files[file].source.is_arguments() {
+            return Detail::default();
+        }
         let matrix = match &files[self.plan.matrix.root].source.origin {
             Origin::Disk(path) if path != Path::new(DEFAULT_PATH) => {
                 Some(path.display().to_string())
