@@ -45,7 +45,7 @@ jobs:
         if: ${{ !cancelled() && steps.record.outcome != 'skipped' }}
         run: exitproof report observed --format junit --out observed/junit.xml
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() && steps.record.outcome != 'skipped' }}
         with:
           name: records-${{ matrix.os }}

@@ -37,7 +37,7 @@ jobs:
         working-directory: dist
         run: bin/exitproof run program-exits-2 --shell bash
       - run: tar -czf "exitproof-$TARGET.tar.gz" -C dist/bin .
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: exitproof-*.tar.gz
@@ -49,7 +49,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - run: sha256sum exitproof-*.tar.gz >SHA256SUMS
