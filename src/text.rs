@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-/// One line, with every character that a terminal would obey written as an escape.
+/// One line, with every character that a terminal would obey, or XML forbids, written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let steers = |c: char| {
         c.is_control()
             || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+            || matches!(c, '\u{fffe}' | '\u{ffff}')
     };
     if !text.contains(steers) {
         return Cow::Borrowed(text);
@@ -16,6 +17,13 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         if steers(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
     }
     Cow::Owned(shown)
+}
+
+/// What a person sees of `text` in a terminal: no colour codes, nor any other escape sequence.
+pub fn without_colour(text: &str) -> String {
+    // Line by line, so that a sequence which never ends cannot hide all that follows it.
+    let lines = text.split('\n').map(|line| anstream::adapter::strip_str(line).to_string());
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 /// At most `limit` characters of `text`, with an ellipsis if some were cut.

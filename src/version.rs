@@ -30,6 +30,16 @@ impl Version {
         self.numbers.as_ref()
     }
 
+    /// What comes before its first digit, such as the `dash-` of `dash-0.5.12`.
+    pub fn lead(&self) -> &str {
+        self.text.split(|c: char| c.is_ascii_digit()).next().unwrap_or_default()
+    }
+
+    /// Whether its numbers are higher. The bash and the dash that may each be `sh` do not compare.
+    pub fn is_newer_than(&self, other: &Self) -> bool {
+        self.lead() == other.lead() && other.numbers.is_some() && self.numbers > other.numbers
+    }
+
     /// The narrowest range that holds this version, as a matrix writes it.
     pub fn only(&self) -> String {
         match (&self.numbers, self.text.parse::<Range>()) {

@@ -46,7 +46,11 @@ pub struct Case {
     pub expect: Expect,
     /// Whether `exitwith` or a stub must run (true) or must not (false).
     /// The default is true if the text names `exitwith` or the case has stubs.
+    /// Unless it is false, each stub whose code is not 0 must run.
     pub probe: Option<bool>,
+    /// Stubs that must not run.
+    #[serde(default)]
+    pub unreached: Names,
     /// Claims about standard output.
     pub stdout: Option<Box<Printed>>,
     /// Claims about standard error.
@@ -55,7 +59,7 @@ pub struct Case {
     pub timeout: Option<Seconds>,
     /// Programs that must be on PATH. Without them its cells are skipped.
     #[serde(default)]
-    pub needs: List<String>,
+    pub needs: Names,
     /// Files to write in the cell's folder, byte for byte and without the execute bit.
     #[serde(default)]
     pub files: BTreeMap<String, String>,

@@ -88,7 +88,11 @@ impl Loader {
         }
         let (index, include) = (self.files.len(), std::mem::take(&mut document.include));
         self.open.push(source.origin.identity());
-        self.files.push(File { source, topic: document.topic.take() });
+        self.files.push(File {
+            source,
+            topic: document.topic.take(),
+            measured_on: document.measured_on,
+        });
         self.documents.push(document);
 
         for entry in include.iter() {

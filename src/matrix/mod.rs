@@ -3,6 +3,7 @@
 pub mod case;
 #[cfg(test)]
 mod catalogue;
+pub mod cells;
 mod check;
 pub mod copy;
 pub mod de;
@@ -42,7 +43,7 @@ pub struct Document {
     /// The heading under which reports show this file's cases.
     pub topic: Option<String>,
     /// Where this file's rules were measured. A rule with neither `os` nor `source` holds
-    /// only there.
+    /// only there. Elsewhere, a case's other claims fail only the cells that a rule gives a code.
     pub measured_on: Option<Os>,
     /// Short names for long sources: a `source` in this file that is one of them stands for it.
     pub sources: BTreeMap<String, String>,
@@ -75,4 +76,5 @@ pub struct Matrix {
 pub struct File {
     pub source: Source,
     pub topic: Option<String>,
+    pub measured_on: Option<Os>,
 }

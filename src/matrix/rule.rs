@@ -35,9 +35,11 @@ pub struct Rule {
     pub unverified: bool,
     /// Replaces the case's `probe`.
     pub probe: Option<bool>,
-    /// Replaces the case's `stdout`.
+    /// Adds to the case's `unreached`.
+    pub unreached: Names,
+    /// Adds to the case's `stdout`.
     pub stdout: Option<Box<Printed>>,
-    /// Replaces the case's `stderr`.
+    /// Adds to the case's `stderr`.
     pub stderr: Option<Box<Printed>>,
     /// The reason for this outcome.
     pub why: Option<String>,
@@ -88,14 +90,19 @@ impl Rule {
     }
 }
 
-/// The rule that claims an outcome for `target`. With none, the cell is unverified.
-pub fn select<'a>(rules: &'a [Located<Rule>], target: Target<'_>) -> Option<&'a Located<Rule>> {
+/// The last rule that selects `target`. It may be one that withdraws the outcome.
+pub fn last<'a>(rules: &'a [Located<Rule>], target: Target<'_>) -> Option<&'a Located<Rule>> {
     for rule in rules.iter().rev() {
         if rule.selects(target)? {
-            return rule.outcome().map(|_| rule);
+            return Some(rule);
         }
     }
     None
+}
+
+/// The rule that claims an outcome for `target`. With none, the cell is unverified.
+pub fn select<'a>(rules: &'a [Located<Rule>], target: Target<'_>) -> Option<&'a Located<Rule>> {
+    last(rules, target).filter(|rule| rule.outcome().is_some())
 }
 
 /// The rules that `expect` stands for.

@@ -8,6 +8,7 @@ use self::selection::Selection;
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
+use crate::matrix::cells::Slot;
 use crate::matrix::hook::{HookRow, Host};
 use crate::matrix::via::{Launch, Via};
 use crate::os::Os;
@@ -59,12 +60,12 @@ impl<'m> Plan<'m> {
         let mut cells = Vec::new();
         for &case in &cases {
             for (shell, candidate) in candidates.iter().enumerate() {
-                let Some(text) = case.text_for(candidate.shell, Os::CURRENT) else { continue };
-                for via in case.via.iter().filter(|via| vias.admit(via)).map(|via| matrix.via(via))
+                for Slot { via, launch, text, .. } in
+                    matrix.cells_of(case, candidate.shell, Os::CURRENT)
                 {
-                    let launch = via.launch_for(candidate.shell, Os::CURRENT);
-                    let cell = launch.map(|launch| CaseCell { case, shell, via, launch, text });
-                    cells.extend(cell.map(Cell::Case));
+                    if vias.admit(&via.name) {
+                        cells.push(Cell::Case(CaseCell { case, shell, via, launch, text }));
+                    }
                 }
             }
             if cells.len() > CELL_LIMIT {

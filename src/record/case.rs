@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use super::cell::Answer;
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
+use crate::matrix::cells::Slot;
 use crate::matrix::hook::HookRow;
 use crate::matrix::rule::{self, Target};
 use crate::matrix::source::Source;
@@ -146,18 +147,16 @@ fn cited(matrix: &Matrix, case: &Case) -> Vec<Cited> {
     let mut cited = Vec::new();
     for shell in matrix.shells.iter().filter(|shell| !shell.runs_on(Os::CURRENT)) {
         let (Some(version), Some(&os)) = (&shell.cited, shell.os.first()) else { continue };
-        for via in case.via.iter().filter(|_| case.text_for(shell, os).is_some()) {
-            if matrix.via(via).launch_for(shell, os).is_some() {
-                let target = Target { shell, version: &Version::new(version), via, os };
-                let rule = rule::select(&case.rules, target).filter(|rule| rule.source.is_some());
-                cited.push(Cited {
-                    shell: shell.name.to_string(),
-                    version: version.clone(),
-                    via: via.clone(),
-                    outcome: rule.and_then(|rule| rule.outcome()),
-                    source: rule.and_then(|rule| rule.source.clone()),
-                });
-            }
+        for Slot { via, .. } in matrix.cells_of(case, shell, os) {
+            let target = Target { shell, version: &Version::new(version), via: &via.name, os };
+            let rule = rule::select(&case.rules, target).filter(|rule| rule.source.is_some());
+            cited.push(Cited {
+                shell: shell.name.to_string(),
+                version: version.clone(),
+                via: via.name.to_string(),
+                outcome: rule.and_then(|rule| rule.outcome()),
+                source: rule.and_then(|rule| rule.source.clone()),
+            });
         }
     }
     cited

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Place;
-use crate::judge::Status;
+use crate::judge::{Problem, Status};
 use crate::os::Os;
 use crate::outcome::{Code, Outcome, Signal, Verdict};
 use crate::quote;
@@ -82,6 +82,8 @@ pub struct Detail {
     pub place: Option<Place>,
     /// The runs of the probe and of stand-ins, as they ended.
     pub trace: Vec<TraceEntry>,
+    /// What the cell's `problems` say in sentences, for a report that treats kinds differently.
+    pub problems: Vec<Problem>,
     /// What exited with what, and what came of it.
     pub story: Vec<String>,
     pub stdout: String,
@@ -143,14 +145,24 @@ impl Cell {
         self.verdict.map(Answer::Verdict).or(self.outcome().map(Answer::Outcome))
     }
 
+    /// Its answer, or its status if it gave none.
+    pub(crate) fn value(&self) -> String {
+        self.answer().map_or_else(|| self.status.to_string(), |answer| answer.to_string())
+    }
+
     pub(crate) fn is_red(&self) -> bool {
         matches!(self.status, Status::Fail | Status::Error)
     }
 
     /// "pwsh 7.6.6".
     pub(crate) fn build(&self) -> String {
-        format!("{} {}", self.shell, self.version).trim_end().to_owned()
+        build_title(&self.shell, &self.version)
     }
+}
+
+/// "pwsh 7.6.6", or the name alone if there is no version.
+pub fn build_title(shell: &str, version: &str) -> String {
+    format!("{shell} {version}").trim_end().to_owned()
 }
 
 /// The command that runs one cell, with these values of `--shell` and `--matrix`.

@@ -2,7 +2,7 @@
 //! see it again.
 
 use super::cell::Cell;
-use crate::judge::Status;
+use crate::judge::{Problem, Status};
 use crate::text::printable;
 
 impl Cell {
@@ -24,12 +24,17 @@ impl Cell {
         let mut lines = vec![match (self.expected, self.answer()) {
             (Some(expected), Some(got)) => format!("expected {expected}{place}, got {got}"),
             (None, Some(got)) if self.is_red() && !self.timed_out && !self.problems.is_empty() => {
-                format!("got {got} as expected{place}, but:")
+                format!("got {got}{place}, but:")
             }
             (None, Some(got)) => format!("got {got}{place}"),
             (_, None) => format!("did not run{place}"),
         }];
-        lines.extend(self.problems.iter().cloned());
+        // A missing file explains whatever else went wrong, so the rest would only mislead.
+        let uncopied = detail.problems.iter().filter(|p| matches!(p, Problem::NotCopied(..)));
+        lines.extend(uncopied.map(ToString::to_string));
+        if lines.len() == 1 {
+            lines.extend(self.problems.iter().cloned());
+        }
         lines.extend(detail.story);
         for (stream, output) in [("stdout", &detail.stdout), ("stderr", &detail.stderr)] {
             lines.extend(output.lines().map(|line| format!("{stream}: {line}")));

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Runner;
+use super::{Runner, uncopied};
 use crate::error::Result;
-use crate::judge::{self, Status};
+use crate::judge::{Claims, Problem, Status};
 use crate::launch::build::Build;
 use crate::launch::invocation::Invocation;
 use crate::matrix::de::Located;
@@ -15,78 +15,126 @@ use crate::outcome::Outcome;
 use crate::plan::{CaseCell, Cell};
 use crate::quote;
 use crate::record::case::hash_case;
-use crate::record::cell::{self as recorded, Answer};
+use crate::record::cell::{self as recorded, Answer, Detail};
+use crate::version::Version;
 use crate::workspace::probe::TraceEntry;
 
 impl<'m> Runner<'m> {
-    pub(super) fn rule(&self, cell: CaseCell<'m>) -> Option<&'m Located<Rule>> {
-        let (shell, version) =
-            (self.plan.candidates[cell.shell].shell, &self.present(cell.shell).version);
-        rule::select(
-            &cell.case.rules,
-            Target { shell, version, via: &cell.via.name, os: Os::CURRENT },
-        )
+    fn rule(&self, cell: CaseCell<'m>) -> Option<&'m Located<Rule>> {
+        let shell = self.plan.candidates[cell.shell].shell;
+        let version = &self.present(cell.shell).version;
+        let target = Target { shell, version, via: &cell.via.name, os: Os::CURRENT };
+        rule::last(&cell.case.rules, target)
+    }
+
+    /// What is claimed of a cell whose shell is there.
+    pub fn claims(&self, cell: CaseCell<'m>) -> Claims<'m> {
+        let rule = self.rule(cell).map(|rule| &rule.value);
+        Claims { cell, rule, file: &self.plan.matrix.files[cell.case.file] }
     }
 
     pub(super) fn case_cell(&self, cell: CaseCell<'m>) -> recorded::Cell {
-        let (case, shell, build) =
-            (cell.case, &self.plan.candidates[cell.shell], self.present(cell.shell));
-        let hash = hash_case(case, [cell.text]);
+        let build = self.present(cell.shell);
         let mut result = recorded::Cell::new(
-            &case.id,
-            &shell.shell.name,
+            &cell.case.id,
+            &self.plan.candidates[cell.shell].shell.name,
             &build.version.text,
             &cell.via.name,
-            hash,
+            hash_case(cell.case, [cell.text]),
         );
         if let Some(why) = self.missing(Cell::Case(cell)) {
             return recorded::Cell { status: Status::Skip, problems: vec![why], ..result };
         }
-        let rule = self.rule(cell);
         let ran = self.observe(cell, build);
+        let mut problems = Vec::new();
         match &ran {
-            Ok((_, observation)) => {
-                let outcome = observation.finished.outcome;
-                let (status, problems) =
-                    judge::judge(cell, rule.map(|rule| &rule.value), observation);
-                result.status = status;
-                result.problems = problems.iter().map(ToString::to_string).collect();
-                result.observed(outcome, &observation.trace);
-                match rule.and_then(|rule| rule.outcome()) {
-                    Some(expected) if expected != outcome => {
-                        result.expected = Some(Answer::Outcome(expected))
-                    }
-                    _ => result.why = rule.and_then(|rule| rule.why.clone()),
-                }
-            }
+            Ok((_, observation)) => problems = self.judge(cell, observation, &mut result),
             Err(error) => result.problems.push(error.to_string()),
         }
         if self.detailed || result.is_red() {
-            let (file, offset) =
-                rule.map_or((case.file, case.id.offset), |rule| (rule.file, rule.offset));
+            let (file, offset) = match self.rule(cell) {
+                Some(rule) => (rule.file, rule.offset),
+                None => (cell.case.file, cell.case.id.offset),
+            };
             let mut detail = self.detail(&result, Some(cell.shell), file, offset);
             detail.label = cell.launch.label.clone();
-            if let Ok((invocation, Observation { finished, trace })) = &ran {
-                let started =
-                    if invocation.starts_shell() { &result.shell } else { &invocation.program };
-                let last = TraceEntry { program: started.clone(), outcome: finished.outcome };
-                detail.story.push(TraceEntry::chain(trace.iter().chain([&last])));
-                if finished.outcome == Outcome::TimedOut {
-                    let seconds = observe::timeout(case).as_secs_f64();
-                    detail
-                        .story
-                        .push(format!("its time was up after {seconds} s: `timeout` sets that"));
-                }
-                detail.trace.clone_from(trace);
-                detail.stdout = finished.stdout.excerpt();
-                detail.stderr = finished.stderr.excerpt();
-                if detail.place.is_some() {
-                    detail.repeat.splice(..0, self.bare_command(cell, invocation));
-                }
+            detail.problems = problems;
+            if let Ok((invocation, observation)) = &ran {
+                self.narrate(cell, invocation, observation, &mut detail);
+            }
+            if result.status == Status::Fail && detail.place.is_some() {
+                detail.story.extend(self.newer_than_recorded(cell));
             }
             result.detail = Some(Box::new(detail));
         }
         result
+    }
+
+    /// Fills in what `result` observed, and how that is judged.
+    fn judge(
+        &self,
+        cell: CaseCell<'m>,
+        observation: &Observation,
+        result: &mut recorded::Cell,
+    ) -> Vec<Problem> {
+        let claims = self.claims(cell);
+        let (status, mut problems) = claims.judge(observation);
+        let is_program = |name: &str| self.scratch.which(name).is_some();
+        let uncopied = uncopied::find(self.plan.matrix, cell, &is_program);
+        result.status = if uncopied.is_empty() { status } else { Status::Error };
+        let uncopied = uncopied.into_iter().map(|path| Problem::NotCopied(path, claims.written()));
+        problems.splice(..0, uncopied);
+        result.problems = problems.iter().map(ToString::to_string).collect();
+
+        let outcome = observation.finished.outcome;
+        result.observed(outcome, &observation.trace);
+        match claims.outcome() {
+            Some(expected) if expected != outcome => {
+                result.expected = Some(Answer::Outcome(expected));
+            }
+            Some(_) => result.why = claims.rule.and_then(|rule| rule.why.clone()),
+            None => {}
+        }
+        problems
+    }
+
+    /// Adds what ran and what it printed to `detail`.
+    fn narrate(
+        &self,
+        cell: CaseCell<'m>,
+        invocation: &Invocation,
+        observation: &Observation,
+        detail: &mut Detail,
+    ) {
+        let Observation { finished, trace, .. } = observation;
+        let shell = &*self.plan.candidates[cell.shell].shell.name;
+        let started = if invocation.starts_shell() { shell } else { &invocation.program };
+        let last = TraceEntry { program: started.clone(), outcome: finished.outcome };
+        detail.story.push(TraceEntry::chain(trace.iter().chain([&last])));
+        if finished.outcome == Outcome::TimedOut {
+            let seconds = observe::timeout(cell.case).as_secs_f64();
+            detail.story.push(format!("its time was up after {seconds} s: `timeout` sets that"));
+        }
+        detail.trace.clone_from(trace);
+        detail.stdout = finished.stdout.excerpt();
+        detail.stderr = finished.stderr.excerpt();
+        if detail.place.is_some() {
+            detail.repeat.splice(..0, self.bare_command(cell, invocation));
+        }
+    }
+
+    fn newer_than_recorded(&self, cell: CaseCell<'m>) -> Option<String> {
+        let shell = self.plan.candidates[cell.shell].shell;
+        let recorded = shell.recorded.as_deref()?;
+        let version = &self.present(cell.shell).version;
+        if !version.is_newer_than(&Version::new(recorded)) {
+            return None;
+        }
+        Some(format!(
+            "{} {} is newer than any recorded build ({recorded}), so the shell may have changed: \
+             `exitproof diff` compares two builds, and `exitproof bless` accepts what this one gives",
+            *shell.name, version.text
+        ))
     }
 
     fn observe(&self, cell: CaseCell<'m>, build: &Build) -> Result<(Invocation, Observation)> {

@@ -30,7 +30,7 @@ impl<'m> Runner<'m> {
             ));
         }
         let claimed = match cell {
-            Cell::Case(cell) => self.rule(cell).is_some(),
+            Cell::Case(cell) => self.claims(cell).outcome().is_some(),
             Cell::Hook(cell) => cell.row.expected(cell.host, Os::CURRENT).is_some(),
         };
         let missing = self.missing(cell).map(|why| (Status::Skip, why));
@@ -39,8 +39,8 @@ impl<'m> Runner<'m> {
 
     pub(super) fn missing(&self, cell: Cell<'m>) -> Option<String> {
         let (needs, launcher) = match cell {
-            Cell::Case(cell) => (&cell.case.needs, cell.launch.argv[0].literal()),
-            Cell::Hook(cell) => (&cell.row.needs, None),
+            Cell::Case(cell) => (&cell.case.needs[..], cell.launch.argv[0].literal()),
+            Cell::Hook(cell) => (&cell.row.needs[..], None),
         };
         let is_batch =
             |path: &Path| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("cmd"));

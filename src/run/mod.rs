@@ -4,6 +4,7 @@ mod case;
 mod cell;
 mod record;
 mod row;
+mod uncopied;
 
 use std::num::NonZero;
 use std::path::PathBuf;

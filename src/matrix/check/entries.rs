@@ -6,13 +6,13 @@ use std::sync::Arc;
 use super::{Checker, paths};
 use crate::error::{Error, Result};
 use crate::matrix::case::Case;
+use crate::matrix::cells::SYSTEMS;
 use crate::matrix::copy::{Copied, Copier};
 use crate::matrix::de::{Located, Names, ShortOrFull};
 use crate::matrix::hook::{HookRow, Host};
 use crate::matrix::rule::{self, Expect, Printed, Rule};
 use crate::matrix::source::Origin;
 use crate::matrix::via::COMMAND;
-use crate::os::Os;
 
 impl Checker<'_> {
     pub(super) fn case(&self, case: &mut Case, copier: &mut Copier) -> Result<()> {
@@ -33,7 +33,9 @@ impl Checker<'_> {
         self.inside_cell(case.files.keys().chain(case.stubs.keys()), offset)?;
         self.printed([&case.stdout, &case.stderr], offset)?;
         case.copied = self.copy(&case.copy, copier)?;
-        case.rules = self.rules(std::mem::take(&mut case.expect))?;
+        self.unreached(&case.unreached, case)?;
+        let expect = std::mem::take(&mut case.expect);
+        case.rules = self.rules(expect, case)?;
         self.has_cells(case)
     }
 
@@ -60,7 +62,6 @@ impl Checker<'_> {
 
     /// A case or a named shell that could run nowhere would go unchecked without a word.
     fn has_cells(&self, case: &Case) -> Result<()> {
-        const SYSTEMS: [Os; 3] = [Os::Linux, Os::Windows, Os::Macos];
         for name in case.shells.iter() {
             let shell = self.matrix.shell(name)?;
             if SYSTEMS.iter().all(|&os| case.text_for(shell, os).is_none()) {
@@ -69,21 +70,14 @@ impl Checker<'_> {
                 return Err(self.source.blame_word(error, case.shells.offset, name));
             }
         }
-        let runs_on = |os: Os| {
-            let shells = self.matrix.shells.iter();
-            let mut shells = shells.filter(|s| s.runs_on(os) && case.text_for(s, os).is_some());
-            shells.any(|shell| {
-                case.via.iter().any(|via| self.matrix.via(via).launch_for(shell, os).is_some())
-            })
-        };
-        if SYSTEMS.into_iter().any(runs_on) {
+        if self.matrix.cells_anywhere(case).next().is_some() {
             return Ok(());
         }
         let (id, vias) = (&case.id.value, case.via.join(" or "));
         self.refuse(format!("`{id}` has no cell: none of its shells takes {vias}"), case.id.offset)
     }
 
-    pub(super) fn rules(&self, expect: Expect) -> Result<Vec<Located<Rule>>> {
+    pub(super) fn rules(&self, expect: Expect, case: &Case) -> Result<Vec<Located<Rule>>> {
         let mut rules = rule::expand(expect);
         for rule in &mut rules {
             rule.file = self.file;
@@ -92,6 +86,7 @@ impl Checker<'_> {
             self.dialects(&mut rule.dialect)?;
             self.vias(&mut rule.via)?;
             self.printed([&rule.stdout, &rule.stderr], rule.offset)?;
+            self.unreached(&rule.unreached, case)?;
             let claims = [rule.code.is_some(), rule.signal.is_some(), rule.unverified];
             if claims.into_iter().filter(|&made| made).count() != 1 {
                 let message =
@@ -99,10 +94,18 @@ impl Checker<'_> {
                 return self.refuse(message, rule.offset);
             }
             if rule.os.is_empty() && rule.source.is_none() && !rule.unverified {
-                rule.os.0.extend(self.defaults.measured_on);
+                rule.os.0.extend(self.matrix.files[self.file].measured_on);
             }
         }
         Ok(rules)
+    }
+
+    fn unreached(&self, names: &Names, case: &Case) -> Result<()> {
+        let Some(name) = names.iter().find(|name| !case.stubs.contains_key(*name)) else {
+            return Ok(());
+        };
+        let error = Error::unknown("stub", name, case.stubs.keys().map(String::as_str));
+        Err(self.source.blame_word(error, names.offset, name))
     }
 
     fn printed(&self, streams: [&Option<Box<Printed>>; 2], offset: usize) -> Result<()> {

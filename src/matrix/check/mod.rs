@@ -13,7 +13,6 @@ use super::de::{Located, Names};
 use super::source::Source;
 use super::{Document, Matrix};
 use crate::error::{Error, Result};
-use crate::os::Os;
 
 /// Checks the entries of one file against the shells and vias of the whole matrix.
 struct Checker<'m> {
@@ -26,7 +25,6 @@ struct Checker<'m> {
 /// What a file says of all its entries.
 #[derive(Default)]
 struct Defaults {
-    measured_on: Option<Os>,
     sources: BTreeMap<String, String>,
 }
 
@@ -37,10 +35,9 @@ pub fn assemble(
 ) -> Result<Matrix> {
     launchers::merge(&mut matrix, &mut documents, included_first)?;
 
-    let defaults = documents.iter_mut().map(|document| Defaults {
-        measured_on: document.measured_on,
-        sources: std::mem::take(&mut document.sources),
-    });
+    let defaults = documents
+        .iter_mut()
+        .map(|document| Defaults { sources: std::mem::take(&mut document.sources) });
     let defaults: Vec<_> = defaults.collect();
     let checker = |file: usize| Checker::new(&matrix, file, &defaults[file]);
     let (mut cases, mut hooks, mut copier) = (Vec::new(), Vec::new(), Copier::default());
@@ -66,7 +63,7 @@ pub fn assemble(
                 let error = Error::unknown("case", &entry.id, cases.iter().map(|case| &**case.id));
                 return Err(matrix.files[file].source.blame(error, entry.id.offset));
             };
-            added.push((index, checker(file).rules(entry.expect)?));
+            added.push((index, checker(file).rules(entry.expect, &cases[index])?));
         }
     }
     for (index, rules) in added {
