@@ -1,43 +1,67 @@
 //! Writes what was observed into the matrix, for the build that gave it and no other.
+//!
+//! Each cell that did not pass gets a [`Blessing`]: a rule, or the reason why it gets none. `bless`
+//! never accepts an outcome that came about by accident, never drops a claim, and never changes
+//! a byte of the matrix that is not part of a rule for a blessed cell.
 
 mod edit;
+mod files;
+mod missing;
+mod rules;
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
-use self::edit::{Editor, Owner};
-use crate::error::{Error, Result};
-use crate::file::{self, Text};
+use indexmap::IndexMap;
+
+use crate::error::{Error, Place, Result};
 use crate::judge::Status;
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
 use crate::matrix::rule::{self, Target};
-use crate::matrix::source::{self, Origin};
+use crate::matrix::source::Origin;
 use crate::os::Os;
 use crate::outcome::Outcome;
+use crate::plan::{self, CaseCell};
 use crate::record::Record;
 use crate::record::cell::Cell;
-use crate::save;
-use crate::version::Version;
+use crate::run::Runner;
+use crate::version::Range;
 
 /// What became of a cell that did not pass.
 pub enum Blessing {
-    /// `rule` is now in `file`.
+    /// `rule` is now in `file`. The rule at `retired` had no cell left, and is now a comment.
     Written {
         file: String,
         rule: String,
+        retired: Option<Place>,
     },
-    Refused(&'static str),
+    /// Its rule came from a build with the same version, or from a `bless` that ran meanwhile.
+    Already,
+    Refused(Refusal),
 }
 
-/// A rule to write.
+pub enum Refusal {
+    HookRow,
+    NotJudged,
+    TimedOut,
+    BrokenClaim,
+    /// A program could not be started. `rule` is for a user who did mean that.
+    NotFound {
+        rule: String,
+    },
+    BuildsDisagree,
+    /// No `version` in a rule would select the build.
+    OddVersion,
+    RuleChanged,
+}
+
+/// An outcome that may be blessed.
 struct Observed<'a> {
-    shell: &'a str,
-    via: &'a str,
-    version: String,
+    /// The index of its cell in the record.
+    index: usize,
+    case: &'a Case,
+    target: Target<'a>,
     outcome: Outcome,
-    /// The rule that it overrides has the same scope and no evidence, so it is rewritten.
-    rewrites: bool,
 }
 
 /// Refuses what [`bless`] could not finish, so that nobody waits for a run in vain.
@@ -52,103 +76,104 @@ pub fn check(matrix: &Matrix) -> Result<()> {
     }
 }
 
-/// Says what became of each cell that failed or was unverified, by its index in the record.
-pub fn bless(matrix: &Matrix, record: &Record) -> Result<Vec<(usize, Blessing)>> {
-    let cases: HashMap<_, _> = matrix.cases.iter().map(|case| (case.id.as_str(), case)).collect();
-    let mut outcomes: HashMap<_, Vec<_>> = HashMap::new();
-    for cell in &record.cells {
-        outcomes.entry(scope(cell)).or_default().push(cell.outcome());
-    }
-    let (mut editors, mut blessings) = (BTreeMap::new(), Vec::new());
-    for (index, cell) in record.cells.iter().enumerate() {
-        let blessing = match (cell.status, cases.get(cell.case.as_str()), cell.outcome()) {
-            (Status::Pass | Status::Skip, ..) => continue,
-            (_, None, _) => Blessing::Refused("a hook's verdict is a decision: edit its row"),
-            (Status::Error, ..) | (.., None) => Blessing::Refused("it could not be run or judged"),
-            (.., Some(Outcome::TimedOut)) => Blessing::Refused("it timed out"),
-            _ if !cell.problems.is_empty() => Blessing::Refused("more than its code is wrong"),
-            _ if outcomes[&scope(cell)].iter().any(|other| *other != cell.outcome()) => {
-                Blessing::Refused("two builds of this version disagree")
+/// Says what became of each cell that did not pass, by its index in the record.
+///
+/// `record` is what `runner` gave, with the details of every cell.
+pub fn bless(runner: &Runner<'_>, record: &Record) -> Result<BTreeMap<usize, Blessing>> {
+    let mut blessings = BTreeMap::new();
+    // The cells that one new rule would speak for.
+    let mut scopes: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (index, (planned, cell)) in runner.runnable().into_iter().zip(&record.cells).enumerate() {
+        match planned {
+            plan::Cell::Case(planned) => {
+                let version = target(runner, planned).version.only();
+                let scope = (&cell.case, &cell.shell, version, &cell.via);
+                scopes.entry(scope).or_default().push((index, planned));
             }
-            (_, Some(case), Some(outcome)) => match observed(matrix, case, cell, outcome)? {
-                None => Blessing::Refused("its rule also claims output or a probe: edit that rule"),
-                Some(observed) => {
-                    let (file, owner) = home(matrix, case);
-                    let source = &matrix.files[file].source;
-                    let editor = match editors.entry(file) {
-                        Entry::Occupied(open) => open.into_mut(),
-                        Entry::Vacant(new) => new.insert(Editor::new(&source.text)?),
-                    };
-                    Blessing::Written {
-                        rule: editor.add(owner, &case.id, &observed),
-                        file: source.origin.name(),
-                    }
-                }
-            },
-        };
-        blessings.push((index, blessing));
+            plan::Cell::Hook(_) if is_settled(cell) => {}
+            plan::Cell::Hook(_) => {
+                blessings.insert(index, Blessing::Refused(Refusal::HookRow));
+            }
+        }
     }
-    write(matrix, editors)?;
+
+    let mut observed = Vec::new();
+    for twins in scopes.values() {
+        let mut has_rule = false;
+        for &(index, planned) in twins.iter().filter(|twin| !is_settled(&record.cells[twin.0])) {
+            let cell = &record.cells[index];
+            let agree = twins.iter().all(|twin| record.cells[twin.0].outcome() == cell.outcome());
+            let blessing = match vet(index, planned, target(runner, planned), cell) {
+                Err(refusal) => Blessing::Refused(refusal),
+                Ok(_) if !agree => Blessing::Refused(Refusal::BuildsDisagree),
+                Ok(_) if has_rule => Blessing::Already,
+                Ok(vetted) => {
+                    observed.push(vetted);
+                    has_rule = true;
+                    continue;
+                }
+            };
+            blessings.insert(index, blessing);
+        }
+    }
+    if !observed.is_empty() {
+        blessings.extend(write(runner.plan.matrix, &observed)?);
+    }
     Ok(blessings)
 }
 
-/// The cells that one new rule would speak for.
-fn scope(cell: &Cell) -> (&str, &str, &str, &str) {
-    (&cell.case, &cell.shell, told_version(cell), &cell.via)
+fn is_settled(cell: &Cell) -> bool {
+    matches!(cell.status, Status::Pass | Status::Skip)
 }
 
-/// Without the `+2` by which a record tells two builds of one version apart.
-fn told_version(cell: &Cell) -> &str {
-    let twin = cell.version.rsplit_once('+').filter(|(_, number)| number.parse::<u32>().is_ok());
-    twin.map_or(&cell.version, |(version, _)| version)
+fn target<'a>(runner: &'a Runner<'_>, cell: CaseCell<'a>) -> Target<'a> {
+    let build = runner.build(cell.shell).expect("a cell that ran has a build");
+    let shell = runner.plan.candidates[cell.shell].shell;
+    Target { shell, version: &build.version, via: &cell.via.name, os: Os::CURRENT }
 }
 
-/// `None` if a rule with only a code would drop what the present rule claims besides.
-fn observed<'a>(
-    matrix: &Matrix,
-    case: &Case,
-    cell: &'a Cell,
-    outcome: Outcome,
-) -> Result<Option<Observed<'a>>> {
-    let (shell, version) = (matrix.shell(&cell.shell)?, &Version::new(told_version(cell)));
-    let old = rule::select(&case.rules, Target { shell, version, via: &cell.via, os: Os::CURRENT });
-    if old.is_some_and(|old| old.probe.is_some() || old.stdout.is_some() || old.stderr.is_some()) {
-        return Ok(None);
+fn vet<'a>(
+    index: usize,
+    planned: CaseCell<'a>,
+    target: Target<'a>,
+    cell: &Cell,
+) -> Result<Observed<'a>, Refusal> {
+    let outcome = match cell.outcome() {
+        Some(Outcome::TimedOut) => return Err(Refusal::TimedOut),
+        Some(outcome) if cell.status != Status::Error => outcome,
+        _ => return Err(Refusal::NotJudged),
+    };
+    if !cell.problems.is_empty() {
+        return Err(Refusal::BrokenClaim);
     }
-    let rewrites = old.is_some_and(|old| {
-        (old.shell.len(), old.via.len(), &*old.os) == (1, 1, &[Os::CURRENT])
-            && old.version == version.only().parse().ok()
-            && (old.why.is_none() && old.source.is_none())
-    });
-    Ok(Some(Observed {
-        shell: &cell.shell,
-        via: &cell.via,
-        version: version.only(),
-        outcome,
-        rewrites,
-    }))
+    let range = target.version.only().parse::<Range>();
+    if !range.is_ok_and(|range| range.holds(target.version) == Some(true)) {
+        return Err(Refusal::OddVersion);
+    }
+    let observed = Observed { index, case: planned.case, target, outcome };
+    let rule = rule::select(&planned.case.rules, target).map(|rule| &rule.value);
+    if missing::is_accident(planned.case, planned.text, rule, cell) {
+        return Err(Refusal::NotFound { rule: observed.rule().to_string() });
+    }
+    Ok(observed)
 }
 
-/// Where a rule must stand to come after all of a case's rules.
-fn home(matrix: &Matrix, case: &Case) -> (usize, Owner) {
-    let file = case.rules.last().map_or(case.file, |rule| rule.file);
-    match matrix.files[file].source.origin {
-        Origin::Builtin(_) => (matrix.root, Owner::Override),
-        Origin::Disk(_) => (file, if file == case.file { Owner::Case } else { Owner::Override }),
-    }
-}
+fn write(matrix: &Matrix, observed: &[Observed<'_>]) -> Result<Vec<(usize, Blessing)>> {
+    let _lock = files::lock(matrix, observed.iter().map(|cell| cell.case))?;
+    let reloaded = files::reload(matrix)?;
+    let matrix = reloaded.as_ref().unwrap_or(matrix);
 
-fn write(matrix: &Matrix, editors: BTreeMap<usize, Editor>) -> Result<()> {
-    let mut texts = Vec::new();
-    for (file, editor) in editors {
-        let source = &matrix.files[file].source;
-        let Origin::Disk(path) = &source.origin else { continue };
-        let saved = file::read_text(path, source::SIZE_LIMIT)?;
-        if saved.content != source.text {
-            return Err(Error::new(format!("{} changed during the run", path.display()))
-                .help("nothing was written: run bless again"));
-        }
-        texts.push((path, Text { content: editor.finish(), ..saved }));
+    let mut by_case: HashMap<&str, Vec<_>> = HashMap::new();
+    for cell in observed {
+        by_case.entry(&cell.case.id).or_default().push(cell);
     }
-    texts.iter().try_for_each(|(path, text)| save::text(path, text))
+    let mut edits = rules::Edits::new();
+    let mut blessings = Vec::new();
+    for case in &matrix.cases {
+        let Some(cells) = by_case.get(case.id.as_str()) else { continue };
+        let indices = cells.iter().map(|cell| cell.index);
+        blessings.extend(indices.zip(rules::bless(matrix, case, cells, &mut edits)));
+    }
+    files::write(matrix, &edits)?;
+    Ok(blessings)
 }

@@ -2,23 +2,28 @@
 
 use super::args::Select;
 use super::output;
-use super::run::observe;
 use crate::bless::{self, Blessing};
 use crate::error::Result;
 use crate::judge::Status;
 use crate::matrix::Matrix;
 use crate::record::Conclusion;
 use crate::report::terminal;
+use crate::run::Runner;
 
 pub fn bless(select: &Select) -> Result<Conclusion> {
     let matrix = Matrix::load(select.on.matrix.path.as_deref())?;
     bless::check(&matrix)?;
-    let mut record = observe(&matrix, select)?;
-    let blessings = bless::bless(&matrix, &record)?;
+    let mut runner = Runner::new(&matrix, &select.narrow.on(select.on.shells()), select.on.jobs)?;
+    // The output of an unverified cell shows whether its programs were found.
+    runner.detailed = true;
+    let mut record = output::with_progress(&runner)?;
+    let blessings = bless::bless(&runner, &record)?;
     let mut refused = false;
     for (index, blessing) in &blessings {
         match blessing {
-            Blessing::Written { .. } => record.cells[*index].status = Status::Pass,
+            Blessing::Written { .. } | Blessing::Already => {
+                record.cells[*index].status = Status::Pass
+            }
             Blessing::Refused(_) => refused = true,
         }
     }

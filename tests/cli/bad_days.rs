@@ -120,3 +120,45 @@ fn runs_at_once_do_not_disturb_each_other() {
         .stdout(contains("40 unchanged"));
     assert_eq!(names(&project.temporary()), [""; 0]);
 }
+
+/// A text that ends only once `runs` cells have started, so that their runs finish together.
+fn meeting(project: &Project, runs: usize) -> String {
+    let place = project.path("met");
+    std::fs::create_dir(&place).unwrap();
+    let place = place.display();
+    format!(
+        "mktemp '{place}/XXXXXX'; until set -- '{place}'/*; [ $# -ge {runs} ]; do sleep 0.01; done"
+    )
+}
+
+/// Starts `command` once for each filter, all at once, and gives the exit statuses in order.
+fn at_once(project: &Project, command: &str, filters: &[&str]) -> Vec<Option<i32>> {
+    let start = |filter: &&str| {
+        let mut run = project.program(BINARY);
+        run.args([command, filter]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+    };
+    let runs: Vec<_> = filters.iter().map(start).collect();
+    let mut statuses: Vec<_> = runs.into_iter().map(|mut run| run.wait().unwrap().code()).collect();
+    statuses.sort();
+    statuses
+}
+
+#[test]
+fn blessings_at_once_are_all_kept() {
+    let project = Project::new();
+    let text = format!("{}; exit 3", meeting(&project, 5));
+    project.write("matrix.toml", ["a", "b", "c", "d"].map(|id| case(id, &text, "")).concat());
+    assert_eq!(at_once(&project, "bless", &["a", "b", "c", "d", "d"]), [Some(0); 5]);
+    assert_eq!(project.read("matrix.toml").matches("code = 3").count(), 4);
+    assert_eq!(names(&project.path("")), ["matrix.toml", "met"]);
+}
+
+#[test]
+fn of_two_blessings_that_conflict_the_later_is_refused() {
+    let project = Project::new();
+    let first = project.path("first");
+    let text = format!("{}; mkdir '{}'", meeting(&project, 2), first.display());
+    project.write("matrix.toml", case("a", &text, ""));
+    assert_eq!(at_once(&project, "bless", &["a", "a"]), [Some(0), Some(2)]);
+    assert_eq!(project.read("matrix.toml").matches("code = ").count(), 1);
+}
