@@ -7,10 +7,10 @@ use super::edit::Edit;
 use super::{Blessing, Observed, Refusal};
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
+use crate::matrix::cells::Slot;
 use crate::matrix::de::Located;
-use crate::matrix::rule::{Printed, Rule, Target};
+use crate::matrix::rule::{self, Printed, Rule, Target};
 use crate::matrix::source::Origin;
-use crate::os::Os;
 use crate::outcome::Outcome;
 
 /// The edits to each file, by its index in the matrix.
@@ -27,9 +27,9 @@ pub fn bless<'m>(
     let mut added = Vec::new();
     let mut rules = Vec::new();
     for &cell in cells {
-        let old = last_word(&case.rules, cell.target);
+        let old = rule::last(&case.rules, cell.target);
         let old_outcome = old.and_then(|old| old.outcome());
-        let then = last_word(&cell.case.rules, cell.target);
+        let then = rule::last(&cell.case.rules, cell.target);
         if claims(old).to_string() != claims(then).to_string() {
             blessings.push(Blessing::Refused(Refusal::RuleChanged));
         } else if old_outcome == Some(cell.outcome) {
@@ -107,16 +107,8 @@ pub fn home(matrix: &Matrix, case: &Case) -> usize {
     }
 }
 
-/// The last rule that selects `target`, even one that leaves it unverified.
-fn last_word<'r>(rules: &'r [Located<Rule>], target: Target<'_>) -> Option<&'r Located<Rule>> {
-    rules.iter().rfind(|rule| {
-        rule.reaches(target.shell, target.via, target.os)
-            && rule.version.iter().all(|range| range.holds(target.version) == Some(true))
-    })
-}
-
 fn is_last_word(case: &Case, rule: &Located<Rule>, target: Target<'_>) -> bool {
-    last_word(&case.rules, target).is_some_and(|last| std::ptr::eq(last, rule))
+    rule::last(&case.rules, target).is_some_and(|last| std::ptr::eq(last, rule))
 }
 
 /// What a rule claims besides an outcome, which a rule that overrides it has to claim again.
@@ -125,6 +117,9 @@ fn claims(rule: Option<&Located<Rule>>) -> InlineTable {
     let Some(rule) = rule else { return claims };
     if let Some(probe) = rule.probe {
         claims.insert("probe", probe.into());
+    }
+    if !rule.unreached.is_empty() {
+        claims.insert("unreached", Array::from_iter(rule.unreached.iter().map(one_line)).into());
     }
     for (stream, printed) in [("stdout", &rule.stdout), ("stderr", &rule.stderr)] {
         let Some(Printed { has, lacks }) = printed.as_deref() else { continue };
@@ -159,22 +154,13 @@ fn is_spent(matrix: &Matrix, case: &Case, rule: &Located<Rule>, cells: &[&Observ
     if !is_pinned || matches!(matrix.files[rule.file].source.origin, Origin::Builtin(_)) {
         return false;
     }
-    for os in [Os::Linux, Os::Windows, Os::Macos] {
-        for shell in matrix.shells.iter().filter(|shell| shell.runs_on(os)) {
-            for via in case.via.iter().filter(|_| case.text_for(shell, os).is_some()) {
-                let is_taken = |cell: &&Observed<'_>| {
-                    let own = cell.target;
-                    (own.shell.name.as_str(), own.via, own.os) == (&shell.name, via, os)
-                        && own.version.only() == version.only()
-                };
-                if matrix.via(via).launch_for(shell, os).is_some()
-                    && is_last_word(case, rule, Target { shell, version, via, os })
-                    && !cells.iter().any(is_taken)
-                {
-                    return false;
-                }
-            }
-        }
-    }
-    true
+    matrix.cells_anywhere(case).all(|Slot { shell, via, os, .. }| {
+        let is_taken = |cell: &&Observed<'_>| {
+            let own = cell.target;
+            (own.shell.name.as_str(), own.via, own.os) == (&shell.name, &via.name, os)
+                && own.version.only() == version.only()
+        };
+        !is_last_word(case, rule, Target { shell, version, via: &via.name, os })
+            || cells.iter().any(is_taken)
+    })
 }

@@ -146,6 +146,10 @@ fn scope() -> String {
     "[[case]]\nid = 'a'\nrun = 'exit 3'\nexpect = [\n\t{ code = 2, probe = false, stdout.lacks = \"a\\nb\" },\n\
      «\t{ SCOPE, code = 3, probe = false, stdout = { lacks = [\"a\\nb\"] } },\n»]\n"
 )]
+#[case::unreached_is_carried_over(
+    "[[case]]\nid = 'a'\nrun = 'exitwith 0; exit 3'\nstubs.b = 0\nexpect = [\n  { code = 2, unreached = 'b' },\n\
+     «  { SCOPE, code = 3, unreached = [\"b\"] },\n»]\n"
+)]
 #[case::headed_rules(
     "[[case]]\nid = 'a'\nrun = 'exit 3'\n[[case.expect]]\ncode = 2\n[case.expect.stdout]\nlacks = 'x' # c\
      «\n\n[[case.expect]]\nKEYS\ncode = 3\nstdout = { lacks = [\"x\"] }»\n\n# Next.\n"
