@@ -1,1 +1,3 @@
 //! The recipes in `scripts/`.
+
+mod guard;
