@@ -10,7 +10,9 @@ block() {
   printf 'gate: blocked: %s\n' "$1" >&2
   exit 2
 }
-trap 'block "the gate was interrupted"' HUP INT TERM
+trap 'block "the gate was interrupted"' HUP INT QUIT TERM
+# A caller's errexit would end the gate with the checker's own code.
+set +e
 
 [ -n "${1-}" ] || block "no checker was named"
 

@@ -1,3 +1,4 @@
 //! The recipes in `scripts/`.
 
+mod gate;
 mod guard;
