@@ -244,7 +244,7 @@ impl Handled {
     /// "node exited 2 → pwsh -Command exited 1 → only 2 blocks".
     pub fn story(&self) -> String {
         let Some(finished) = &self.finished else { return self.reading.reason.clone() };
-        let last = TraceEntry { program: self.layer.clone(), outcome: finished.outcome };
+        let last = TraceEntry::new(self.layer.clone(), finished.outcome);
         format!("{} → {}", TraceEntry::chain(self.trace.iter().chain([&last])), self.reading.reason)
     }
 }

@@ -52,7 +52,7 @@ impl Question<'_> {
         if let Some(outcome) =
             outcome.filter(|outcome| handled.trace.iter().all(|ran| ran.outcome != *outcome))
         {
-            handled.trace.insert(0, TraceEntry { program: probe::program_name(&path), outcome });
+            handled.trace.insert(0, TraceEntry::new(probe::program_name(&path), outcome));
         }
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use crate::error::{Error, Result};
 use crate::matrix::template::{Hole, Template, Values};
 use crate::matrix::via::Launch;
-use crate::process::{Finished, Job, Streams};
+use crate::process::{Attempt, Finished, Job, Streams};
 use crate::workspace::folder::Folder;
 use crate::workspace::probe::TraceEntry;
 
@@ -78,6 +78,15 @@ impl Invocation {
         folder: &Folder<'_>,
         setting: RunOptions<'_>,
     ) -> Result<(Finished, Vec<TraceEntry>)> {
+        self.attempt(folder, setting)?.or_error()
+    }
+
+    /// As [`Self::run`], for a caller to whom a program that cannot start is a result.
+    pub fn attempt(
+        &self,
+        folder: &Folder<'_>,
+        setting: RunOptions<'_>,
+    ) -> Result<Attempt<(Finished, Vec<TraceEntry>)>> {
         for (name, content) in &self.files {
             if folder.path().join(name).exists() {
                 return Err(Error::new(format!("the case and its via both write {name}")));
@@ -86,7 +95,7 @@ impl Invocation {
         }
         let env = setting.env.iter().map(|(name, value)| (&**name, &**value));
         let env = env.chain([(SHELL, &*self.shell)]);
-        folder.run(Job {
+        folder.attempt(Job {
             program: setting.program,
             args: &self.args,
             raw: self.raw.as_deref(),

@@ -56,10 +56,40 @@ pub struct Finished {
     pub left_open: bool,
 }
 
+/// What came of starting a program, if exitproof itself did not fail.
+pub enum Attempt<T> {
+    Ran(T),
+    /// The OS would not start it: it is missing, not executable, or in no format that runs.
+    Refused(Error),
+}
+
+impl<T> Attempt<T> {
+    /// For a caller to whom a program that cannot start is an error like any other.
+    pub fn or_error(self) -> Result<T> {
+        match self {
+            Self::Ran(ran) => Ok(ran),
+            Self::Refused(error) => Err(error),
+        }
+    }
+}
+
 pub fn run(job: Job<'_>) -> Result<Finished> {
+    attempt(job)?.or_error()
+}
+
+/// Runs `job`. An `Err` is exitproof's own failure, such as a lack of descriptors or memory.
+pub fn attempt(job: Job<'_>) -> Result<Attempt<Finished>> {
     // Not its whole path, which a record must not hold.
     let program = Path::new(job.program.file_name().unwrap_or_default());
-    interrupt::unless_interrupted(|| supervise(&job)).map_err(|e| Error::io("run", program, e))
+    let error = |cause| Error::io("run", program, cause);
+    interrupt::unless_interrupted(|| match start(&job) {
+        Ok(tree) => supervise(tree, &job).map(Attempt::Ran).map_err(error),
+        // A missing folder gives the same error as a missing program.
+        Err(cause) if system::is_refusal(&cause) && job.dir.is_dir() => {
+            Ok(Attempt::Refused(error(cause)))
+        }
+        Err(cause) => Err(error(cause)),
+    })
 }
 
 /// Our own ends of the child's streams go with `command`, or the pipes would never end.
@@ -80,8 +110,7 @@ fn start(job: &Job<'_>) -> io::Result<system::Tree> {
     system::Tree::start(command, job.raw, [stdout, stderr])
 }
 
-fn supervise(job: &Job<'_>) -> io::Result<Finished> {
-    let mut tree = start(job)?;
+fn supervise(mut tree: system::Tree, job: &Job<'_>) -> io::Result<Finished> {
     let deadline = Instant::now() + job.timeout;
     let outcome = loop {
         if let Some(status) = tree.wait(TICK)? {

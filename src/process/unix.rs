@@ -4,13 +4,13 @@ use std::fs;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::{PoisonError, RwLock};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{self, Pid};
@@ -128,18 +128,13 @@ pub fn outcome(status: ExitStatus) -> Outcome {
     }
 }
 
-/// Ends this process the way that another ended.
-pub fn end_as(outcome: Outcome) -> ! {
-    let number = match outcome {
-        Outcome::Exit(code) => std::process::exit(code.0),
-        Outcome::Signal(signal) => signal.0,
-        Outcome::TimedOut => 0,
-    };
-    if let Some(signal) = process::Signal::from_named_raw(number) {
-        let _ = process::kill_process(process::getpid(), signal);
-    }
-    // Rust ignores or handles a few signals. A shell would report them so.
-    std::process::exit(128 + number)
+/// Whether a failure to start a program lies with that program.
+pub fn is_refusal(cause: &io::Error) -> bool {
+    use rustix::io::Errno as E;
+    // The last is macOS's EBADARCH, or Linux's ELIBBAD.
+    let foreign = E::from_raw_os_error(if cfg!(target_os = "macos") { 86 } else { 80 });
+    let refusals = [E::NOENT, E::ACCESS, E::NOEXEC, E::NOTDIR, E::ISDIR, E::LOOP, foreign];
+    E::from_io_error(cause).is_some_and(|errno| refusals.contains(&errno))
 }
 
 /// Kills the processes that left their group, as under `setsid` or `timeout`. They are known by
@@ -178,9 +173,22 @@ pub fn sweep_strays(variable: &str, folder: &Path) {
     }
 }
 
-/// Gives `program` a second name.
-pub fn link(program: &Path, name: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(program, name)
+/// Whether a process that left its group can outlive its cell.
+pub const STRAYS_SURVIVE: bool = !cfg!(target_os = "linux");
+
+/// A file's type, mode, owner and group.
+pub type Access = [u32; 3];
+
+pub fn access(metadata: &fs::Metadata) -> Access {
+    [metadata.mode(), metadata.uid(), metadata.gid()]
+}
+
+/// Sets when a file or a folder was last changed.
+pub fn set_date(path: &Path, date: SystemTime) -> io::Result<()> {
+    let since = date.duration_since(SystemTime::UNIX_EPOCH).map_err(io::Error::other)?;
+    let time = Timespec::try_from(since).map_err(io::Error::other)?;
+    let times = rustix::fs::Timestamps { last_access: time, last_modification: time };
+    Ok(rustix::fs::utimensat(rustix::fs::CWD, path, &times, rustix::fs::AtFlags::empty())?)
 }
 
 pub fn write_executable(path: &Path, bytes: &[u8]) -> io::Result<()> {

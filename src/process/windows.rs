@@ -2,13 +2,14 @@
 
 use std::fs;
 use std::io::{self, PipeReader};
+use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use win32job::{ExtendedLimitInfo, Job};
 use windows_sys::Win32::Foundation::HANDLE;
@@ -119,23 +120,36 @@ pub fn outcome(status: ExitStatus) -> Outcome {
     Outcome::Exit(Code(status.code().expect("every process on Windows ends with a code")))
 }
 
-/// Ends this process the way that another ended.
-pub fn end_as(outcome: Outcome) -> ! {
-    std::process::exit(if let Outcome::Exit(code) = outcome { code.0 } else { 1 })
+/// Whether a failure to start a program lies with that program.
+pub fn is_refusal(cause: &io::Error) -> bool {
+    // ERROR_BAD_FORMAT, ERROR_INVALID_NAME, ERROR_BAD_EXE_FORMAT, ERROR_EXE_MACHINE_TYPE_MISMATCH,
+    // ERROR_ELEVATION_REQUIRED and ERROR_CANT_ACCESS_FILE.
+    matches!(cause.raw_os_error(), Some(11 | 123 | 193 | 216 | 740 | 1920))
+        || matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied)
 }
 
 /// Nothing can leave a job, so there are none.
 pub fn sweep_strays(_variable: &str, _folder: &Path) {}
 
-/// Gives `program` a second name. A symbolic link would need a privilege.
-pub fn link(program: &Path, name: &Path) -> io::Result<()> {
-    fs::hard_link(program, name).or_else(|_| copy(program, name))
+/// Nothing can leave a job.
+pub const STRAYS_SURVIVE: bool = false;
+
+/// A file's attributes, which tell its type too.
+pub type Access = u32;
+
+pub fn access(metadata: &fs::Metadata) -> Access {
+    // A backup program may change FILE_ATTRIBUTE_ARCHIVE at any time.
+    metadata.file_attributes() & !0x20
 }
 
-/// The probe is a copy, made once a run: while exitproof runs, a hard link to it might not
-/// be deletable, and the temporary folder may be on another drive.
-pub fn copy(program: &Path, name: &Path) -> io::Result<()> {
-    fs::copy(program, name).map(drop)
+/// Sets when a file or a folder was last changed.
+pub fn set_date(path: &Path, date: SystemTime) -> io::Result<()> {
+    const FILE_WRITE_ATTRIBUTES: u32 = 0x100;
+    // Without it a folder cannot be opened.
+    const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
+    let mut options = fs::File::options();
+    options.access_mode(FILE_WRITE_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+    options.open(path)?.set_modified(date)
 }
 
 pub fn write_executable(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -155,7 +169,7 @@ pub fn unlock(_folder: &Path) -> io::Result<()> {
 pub fn under_wine() -> bool {
     // SAFETY: both strings end in NUL, and ntdll is loaded in every process.
     unsafe {
-        let ntdll = GetModuleHandleA(c"ntdll.dll".as_ptr().install_stand_in());
-        GetProcAddress(ntdll, c"wine_get_version".as_ptr().install_stand_in()).is_some()
+        let ntdll = GetModuleHandleA(c"ntdll.dll".as_ptr().cast());
+        GetProcAddress(ntdll, c"wine_get_version".as_ptr().cast()).is_some()
     }
 }

@@ -109,7 +109,7 @@ impl<'m> Runner<'m> {
         let Observation { finished, trace, .. } = observation;
         let shell = &*self.plan.candidates[cell.shell].shell.name;
         let started = if invocation.starts_shell() { shell } else { &invocation.program };
-        let last = TraceEntry { program: started.clone(), outcome: finished.outcome };
+        let last = TraceEntry::new(started.clone(), finished.outcome);
         detail.story.push(TraceEntry::chain(trace.iter().chain([&last])));
         if finished.outcome == Outcome::TimedOut {
             let seconds = observe::timeout(cell.case).as_secs_f64();

@@ -4,9 +4,9 @@
 //! PowerShell 5.1, and every shim of a version manager.
 
 use std::collections::HashSet;
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
+use std::{env, fs, io};
 
 use crate::os::Os;
 
@@ -41,42 +41,71 @@ const SET: [(&str, &str); 4] = [
 /// cmd ignores a longer variable. The rest of its 8191 is left for the folders put in front.
 const PATH_LIMIT: usize = 7600;
 
-/// The variables of a cell, but for PATH. `empty` is a folder for temporary files.
-pub fn for_cells(empty: &Path) -> Vec<(OsString, OsString)> {
-    let mut variables: Vec<_> = env::vars_os().filter(|(name, _)| is_kept(name)).collect();
+/// What a shell needs to start, and to find its own parts. Compared in upper case.
+#[rustfmt::skip]
+const NEEDED: &[&str] = &[
+    "LD_LIBRARY_PATH", "DOTNET_ROOT", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT",
+    "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "PROCESSOR_ARCHITECTURE",
+    "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMW6432",
+    "PSMODULEANALYSISCACHEPATH",
+];
+
+pub type Variables = Vec<(OsString, OsString)>;
+
+/// The variables that every cell has, but for PATH.
+pub fn for_cells() -> Variables {
+    inherited(is_kept)
+}
+
+/// As [`for_cells`], with only what a shell needs to start.
+pub fn bare() -> Variables {
+    inherited(|name| NEEDED.iter().any(|needed| name.eq_ignore_ascii_case(needed)))
+}
+
+fn inherited(keep: impl Fn(&OsStr) -> bool) -> Variables {
+    let mut variables: Vec<_> = env::vars_os().filter(|(name, _)| keep(name)).collect();
     variables.extend(SET.map(|(name, value)| (name.into(), value.into())));
-    if Os::CURRENT != Os::Windows {
-        // ZDOTDIR keeps .zshenv from a zsh that a case starts itself.
-        variables.extend(["TMPDIR", "ZDOTDIR"].map(|name| (name.into(), empty.into())));
-    }
-    if let Some(at) = variables.iter().position(|(name, _)| name == "LD_LIBRARY_PATH") {
-        match without_cargo(&variables[at].1) {
-            Some(rest) if rest.is_empty() => drop(variables.remove(at)),
-            Some(rest) => variables[at].1 = rest,
-            None => {}
-        }
-    }
     variables
 }
 
-/// A library path without the folders that cargo put in it, which every process of every cell
-/// would search in vain. One stays if the probe, which is this program, has a library from it.
-fn without_cargo(path: &OsStr) -> Option<OsString> {
-    let (program, maps) =
-        (env::current_exe().ok()?, std::fs::read_to_string("/proc/self/maps").ok()?);
-    let libraries = maps.lines().filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
-    let used: HashSet<_> =
-        libraries.filter(|file| *file != program).filter_map(Path::parent).collect();
-    let is_cargos = |folder: &Path| {
-        let toolchain =
-            folder.join("rustlib").is_dir() || folder.iter().any(|part| part == "rustlib");
-        toolchain
-            || (folder.ends_with("deps") || folder.join("deps").is_dir())
-                && program.starts_with(folder)
-    };
-    let is_used = |folder: &Path| folder.canonicalize().is_ok_and(|real| used.contains(&*real));
-    env::join_paths(env::split_paths(path).filter(|folder| !is_cargos(folder) || is_used(folder)))
-        .ok()
+/// The variables that make the empty `folder` the place for temporary files.
+pub fn temporary(folder: &Path) -> Variables {
+    // ZDOTDIR keeps .zshenv from a zsh that a case starts itself.
+    ["TMPDIR", "TMP", "TEMP", "ZDOTDIR"].map(|name| (name.into(), folder.into())).into()
+}
+
+/// Makes a home at `folder`, and gives the variables that name it and its parts.
+pub fn home(folder: &Path) -> io::Result<Variables> {
+    fs::create_dir_all(folder)?;
+    let mut variables = vec![("HOME", folder.to_owned()), ("XDG_RUNTIME_DIR", folder.to_owned())];
+    let xdg = [
+        ("XDG_CACHE_HOME", ".cache"),
+        ("XDG_CONFIG_HOME", ".config"),
+        ("XDG_DATA_HOME", ".local/share"),
+        ("XDG_STATE_HOME", ".local/state"),
+    ];
+    variables.extend(xdg.map(|(name, part)| (name, folder.join(part))));
+    if Os::CURRENT == Os::Windows {
+        variables.push(("USERPROFILE", folder.to_owned()));
+        for (name, part) in [("APPDATA", r"AppData\Roaming"), ("LOCALAPPDATA", r"AppData\Local")] {
+            fs::create_dir_all(folder.join(part))?;
+            variables.push((name, folder.join(part)));
+        }
+    }
+    Ok(variables.into_iter().map(|(name, path)| (name.into(), path.into())).collect())
+}
+
+/// Whether this OS takes `name` for PATH.
+pub fn is_path(name: &OsStr) -> bool {
+    name == "PATH" || Os::CURRENT == Os::Windows && name.eq_ignore_ascii_case("PATH")
+}
+
+/// The search path `rest`, with `folder` in front.
+pub fn prepend(folder: &Path, rest: &OsStr) -> OsString {
+    if rest.is_empty() {
+        return folder.into();
+    }
+    [folder.as_os_str(), rest].join(OsStr::new(if cfg!(windows) { ";" } else { ":" }))
 }
 
 fn is_kept(name: &OsStr) -> bool {

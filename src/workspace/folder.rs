@@ -1,49 +1,86 @@
 //! A cell's own folder: its files, its stand-ins, and the process that runs in it.
 
-use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Read, Seek};
+use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
-use super::probe::{self, Behaviour, TraceEntry};
-use super::scratch::{Lane, Scratch};
-use super::stand_in;
+use super::environment;
+use super::lane::{self, Lane};
+use super::probe::{self, program};
+use super::scratch::Scratch;
+use super::stand_in::{self, Behaviour, StandIn};
+use super::trace::TraceEntry;
 use crate::error::{Error, Result};
-use crate::outcome::{Code, Outcome};
-use crate::process::{self, Finished, Job, system};
+use crate::outcome::Code;
+use crate::process::{self, Attempt, Finished, Job, system};
 
-/// How much of one cell's trace is read.
-const TRACE_LIMIT: u64 = 16 * 1024;
+/// Where in a lane the stand-ins for names on PATH are. A cell that empties its working folder
+/// must not bring the real programs back.
+const STAND_INS: &str = "own/bin";
 
-/// Where in a cell's folder its stand-ins are.
-const BIN: &str = ".exitproof";
+/// How much of the caller's environment a run gets.
+#[derive(Clone, Copy, PartialEq)]
+enum Inherit {
+    Most,
+    Bare,
+}
 
-/// A cell's folder, removed when dropped.
+/// A cell's folder, emptied when dropped.
 pub struct Folder<'s> {
     scratch: &'s Scratch,
     lane: Option<Lane>,
     path: PathBuf,
-    roles: BTreeMap<String, Behaviour>,
-    has_bin: bool,
+    inherit: Inherit,
+    /// The variables that name its own files, such as HOME.
+    variables: Vec<(OsString, OsString)>,
+    roles: usize,
+    /// The folder of stand-ins, once it has one.
+    stand_ins: Option<PathBuf>,
 }
 
 impl<'s> Folder<'s> {
     pub fn new(scratch: &'s Scratch) -> Result<Self> {
-        let (path, lane) = scratch.occupy()?;
-        Ok(Self { scratch, lane: Some(lane), path, roles: BTreeMap::new(), has_bin: false })
+        let lane = scratch.occupy()?;
+        Ok(Self {
+            scratch,
+            path: lane.path.join(lane::WORK),
+            inherit: Inherit::Most,
+            variables: environment::temporary(&lane.path.join(lane::TEMPORARY)),
+            roles: 0,
+            stand_ins: None,
+            lane: Some(lane),
+        })
     }
 
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    pub(super) fn lane(&self) -> &Lane {
+        self.lane.as_ref().expect("only drop takes the lane")
+    }
+
+    /// Gives later runs an empty home folder, and returns its path.
+    pub fn own_home(&mut self) -> Result<PathBuf> {
+        let home = self.lane().path.join(lane::OWN).join("home");
+        let variables = environment::home(&home).map_err(|e| Error::io("create", &home, e))?;
+        self.variables.extend(variables);
+        Ok(home)
+    }
+
+    /// Gives later runs nothing of the caller's environment but PATH and what a shell needs to
+    /// start.
+    pub fn bare_environment(&mut self) {
+        self.inherit = Inherit::Bare;
+    }
+
     pub fn write(&self, relative: &str, bytes: &[u8], executable: bool) -> Result<()> {
-        let path = self.prepare(relative)?;
-        let written = match executable {
+        let path = self.path.join(native(relative));
+        let written = self.make_way(&path).and_then(|()| match executable {
             true => system::write_executable(&path, bytes),
             false => fs::write(&path, bytes),
-        };
+        });
         written.map_err(|cause| Error::io("write", Path::new(relative), cause))
     }
 
@@ -57,84 +94,132 @@ impl<'s> Folder<'s> {
 
     /// Puts a stand-in that exits with `code` in place of a program's name or relative path.
     pub fn stub(&mut self, program: &str, code: Code) -> Result<()> {
-        let on_path = stand_in::is_on_path(program);
-        if !stand_in::is_script(program) && (on_path || cfg!(windows)) {
-            return self.install_stand_in(program, Behaviour::Exit(code));
+        self.stand_in(program, Behaviour::Exit(code))
+    }
+
+    /// Puts a stand-in in place of a name on PATH, or of a path within this folder.
+    pub fn stand_in(&mut self, program: &str, behaviour: Behaviour) -> Result<()> {
+        self.install(program, &behaviour)
+            .map_err(|cause| Error::io("create a stand-in for", program.as_ref(), cause))
+    }
+
+    /// The same as [`Self::stand_in`].
+    pub fn install_stand_in(&mut self, program: &str, behaviour: Behaviour) -> Result<()> {
+        self.stand_in(program, behaviour)
+    }
+
+    fn install(&mut self, program: &str, behaviour: &Behaviour) -> io::Result<()> {
+        let relative = native(program);
+        let is_plain = |part| matches!(part, path::Component::Normal(_) | path::Component::CurDir);
+        if !relative.components().all(is_plain) || relative.file_name().is_none() {
+            return Err(io::Error::other("it is not within the cell's folder"));
         }
-        let script = stand_in::script(program, code);
+        let lane = self.lane().path.clone();
+        let probe = self.lane().probe();
+        let probe = probe.to_str().ok_or(io::Error::other("the scratch path is not Unicode"))?;
+        let stand_in = StandIn { program, behaviour, role: self.roles, probe };
+        let on_path = stand_in::is_on_path(program);
+        let in_folder = Path::new(lane::WORK).join(&relative);
+        let mut place = if on_path { native(STAND_INS).join(program) } else { in_folder.clone() };
+        let mut name = program.to_owned();
+
+        let write = |place: &Path| {
+            self.make_way(&lane.join(place))?;
+            system::write_executable(&lane.join(place), stand_in.script(place).as_bytes())
+        };
+        if cfg!(windows) && !stand_in::is_script(program) {
+            name = probe::program_name(&relative);
+            place.set_file_name(format!("{name}{}", env::consts::EXE_SUFFIX));
+            self.make_way(&lane.join(&place))?;
+            // The lane's own probe takes any damage, and is checked before the next cell.
+            fs::hard_link(probe, lane.join(&place))
+                .or_else(|_| fs::copy(probe, lane.join(&place)).map(drop))?;
+        } else {
+            write(&place)?;
+        }
+        if on_path && stand_in::is_script(program) {
+            // `node guard.js` looks for a bare name here.
+            write(&in_folder)?;
+        }
+
+        let mut roles =
+            fs::File::options().create(true).append(true).open(lane.join(program::ROLES))?;
+        roles.write_all(stand_in.role_line(&place, &name).as_bytes())?;
+        self.roles += 1;
         if on_path {
-            self.has_bin = true;
-            self.write(&format!("{BIN}/{program}"), script.as_bytes(), true)?;
+            self.stand_ins = Some(lane.join(native(STAND_INS)));
         }
-        // `node guard.js` looks for a bare name here.
-        self.write(program, script.as_bytes(), true)
+        Ok(())
     }
 
-    /// Gives the probe another name, and a role under it.
-    pub fn install_stand_in(&mut self, program: &str, role: Behaviour) -> Result<()> {
-        let name = probe::program_name(Path::new(program));
-        let on_path = stand_in::is_on_path(program);
-        self.has_bin |= on_path;
-        let path =
-            self.prepare(&if on_path { format!("{BIN}/{name}") } else { program.to_owned() })?;
-        let path = path.with_file_name(format!("{name}{}", env::consts::EXE_SUFFIX));
-        self.roles.insert(name, role);
-        system::link(&self.scratch.probe, &path)
-            .map_err(|e| Error::io("create", program.as_ref(), e))
-    }
-
-    /// Makes way for a new file at `relative`.
-    fn prepare(&self, relative: &str) -> Result<PathBuf> {
-        let path = self.path.join(relative.replace(['/', '\\'], path::MAIN_SEPARATOR_STR));
+    /// Makes way for a new file at `path`, which a link must not lead out of the lane.
+    fn make_way(&self, path: &Path) -> io::Result<()> {
         if let Some(parent) = path.parent().filter(|parent| *parent != self.path) {
-            fs::create_dir_all(parent).map_err(|e| Error::io("write", relative.as_ref(), e))?;
+            let lane = &self.lane().path;
+            if parent.ancestors().take_while(|folder| folder != lane).any(Path::is_symlink) {
+                return Err(io::Error::other("one of its folders is a link"));
+            }
+            fs::create_dir_all(parent)?;
         }
-        // Writing through a stand-in's link would overwrite the probe.
-        let _ = fs::remove_file(&path);
-        Ok(path)
+        let _ = fs::remove_file(path);
+        Ok(())
     }
 
-    /// Runs `job` with the cells' environment under its own, and reads the probe's trace.
+    /// The PATH of a run that has none of its own: the stand-ins, the probe, then the caller's.
+    pub fn search_path(&self) -> OsString {
+        let probe = self.lane().path.join(lane::BIN);
+        self.behind_stand_ins(&environment::prepend(&probe, &self.scratch.callers_path))
+    }
+
+    fn behind_stand_ins(&self, path: &OsStr) -> OsString {
+        match &self.stand_ins {
+            Some(folder) => environment::prepend(folder, path),
+            None => path.to_owned(),
+        }
+    }
+
+    /// Runs `job` with the cells' environment under its own, and reads the trace.
     pub fn run(&self, job: Job<'_>) -> Result<(Finished, Vec<TraceEntry>)> {
-        let lane = self.lane.as_ref().expect("only drop takes the lane");
-        let mut search_path = OsString::new();
-        if self.has_bin {
-            search_path.push(self.path.join(BIN));
-            search_path.push(if cfg!(windows) { ";" } else { ":" });
-        }
-        search_path.push(self.scratch.search_path());
-        let roles = serde_json::to_string(&self.roles).map_err(|e| Error::new(e.to_string()))?;
+        self.attempt(job)?.or_error()
+    }
 
-        let inherited = self.scratch.variables.iter().map(|(name, value)| (&**name, &**value));
-        let own = [
-            ("PATH", &*search_path),
-            (probe::CELL, self.path.as_os_str()),
-            (probe::TRACE, lane.trace_path.as_os_str()),
-        ];
-        let roles = (!self.roles.is_empty()).then_some((probe::ROLES, OsStr::new(&roles)));
-        let own = own.into_iter().chain(roles).map(|(name, value)| (OsStr::new(name), value));
-        let env = inherited.chain(own).chain(job.env.iter().copied()).collect();
+    /// As [`Self::run`], for a caller to whom a program that cannot start is a result.
+    pub fn attempt(&self, job: Job<'_>) -> Result<Attempt<(Finished, Vec<TraceEntry>)>> {
+        let given = job.env.iter().rfind(|(name, _)| environment::is_path(name));
+        let path = given.map_or_else(|| self.search_path(), |it| self.behind_stand_ins(it.1));
 
-        let finished = process::run(Job { env, ..job })?;
-        if finished.left_open || finished.outcome == Outcome::TimedOut {
-            system::sweep_strays(probe::CELL, &self.path);
+        let inherited = match self.inherit {
+            Inherit::Most => &self.scratch.variables,
+            Inherit::Bare => &self.scratch.bare_variables,
+        };
+        let variables = inherited.iter().chain(&self.variables);
+        let mut env: Vec<_> = variables.map(|(name, value)| (&**name, &**value)).collect();
+        env.push((probe::CELL.as_ref(), self.path.as_ref()));
+        env.extend(&job.env);
+        env.push(("PATH".as_ref(), &path));
+        if let Some(folder) = &self.stand_ins {
+            env.push((program::STAND_INS.as_ref(), folder.as_ref()));
         }
-        let mut trace = Vec::new();
-        (&lane.trace)
-            .take(TRACE_LIMIT)
-            .read_to_end(&mut trace)
-            .and_then(|_| (&lane.trace).seek(io::SeekFrom::End(0)))
-            .map_err(|cause| Error::io("read", "the probe's trace".as_ref(), cause))?;
-        Ok((finished, probe::read_trace(&String::from_utf8_lossy(&trace), &self.path)))
+
+        let finished = match process::attempt(Job { env, ..job })? {
+            Attempt::Ran(finished) => finished,
+            Attempt::Refused(error) => return Ok(Attempt::Refused(error)),
+        };
+        let trace = self.lane().take_trace();
+        let trace = trace.map_err(|cause| Error::io("read", "the trace".as_ref(), cause))?;
+        Ok(Attempt::Ran((finished, trace)))
     }
 }
 
 impl Drop for Folder<'_> {
     fn drop(&mut self) {
-        // What resists now goes with the root.
-        let _ = fs::remove_dir(&self.path).or_else(|_| fs::remove_dir_all(&self.path));
         if let Some(lane) = self.lane.take() {
             self.scratch.vacate(lane);
         }
     }
+}
+
+/// A relative path with either kind of slash, as this OS spells it.
+fn native(relative: &str) -> PathBuf {
+    relative.replace(['/', '\\'], path::MAIN_SEPARATOR_STR).into()
 }

@@ -1,36 +1,29 @@
-//! The temporary folder of a run, with the probe in it.
+//! The temporary folder of a run, which holds a lane for each cell that runs at one time.
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
-use std::io;
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
-use std::{env, iter, thread};
+use std::{env, fs, io, thread};
 
-use super::{environment, probe};
+use super::environment::{self, Variables};
+use super::lane::{self, Lane};
+use super::probe;
 use crate::error::{Error, Result};
 use crate::process::{interrupt, system};
 
 pub struct Scratch {
     root: PathBuf,
-    pub(super) probe: PathBuf,
-    /// The probe's folder, then the caller's PATH.
+    pub(super) callers_path: OsString,
+    /// The folder of a probe that is in no lane, then the caller's PATH.
     search_path: OsString,
-    pub(super) variables: Vec<(OsString, OsString)>,
+    pub(super) variables: Variables,
+    pub(super) bare_variables: Variables,
     found: Mutex<HashMap<String, Option<PathBuf>>>,
     idle: Mutex<Vec<Lane>>,
     serial: AtomicUsize,
-}
-
-/// What one cell after another can use. Creating a trace file for each would cost a twentieth
-/// of a bash cell.
-pub(super) struct Lane {
-    path: PathBuf,
-    pub(super) trace_path: PathBuf,
-    pub(super) trace: File,
 }
 
 impl Scratch {
@@ -52,32 +45,28 @@ impl Scratch {
         let parent = path::absolute(env::temp_dir())?;
         let root = tempfile::Builder::new().prefix("exitproof-").tempdir_in(parent)?.keep();
         interrupt::guard(&root, remove_for_good);
-        let (bin, empty) = (root.join("bin"), root.join("tmp"));
+        let bin = root.join(lane::BIN);
         // From here on, dropping it cleans up.
         let mut scratch = Self {
-            probe: bin.join(probe::NAME).with_extension(env::consts::EXE_EXTENSION),
+            callers_path: OsString::new(),
             search_path: OsString::new(),
-            variables: environment::for_cells(&empty),
+            variables: environment::for_cells(),
+            bare_variables: environment::bare(),
             found: Mutex::default(),
             idle: Mutex::default(),
             serial: AtomicUsize::default(),
             root,
         };
         system::prepare_scratch(&scratch.root)?;
-        fs::create_dir(&bin)?;
-        fs::create_dir(&empty)?;
-        // On a full disk the probe could leave no trace, and every cell would seem to fail.
-        fs::write(scratch.root.join("room"), "\n")?;
-        #[cfg(unix)]
-        system::link(&env::current_exe()?, &scratch.probe)?;
-        #[cfg(windows)]
-        system::copy(&env::current_exe()?, &scratch.probe)?;
-        let folders = iter::once(bin).chain(environment::search_path());
-        scratch.search_path = env::join_paths(folders).map_err(io::Error::other)?;
+        probe::install(&bin)?;
+        let join = |folders: &[PathBuf]| env::join_paths(folders).map_err(io::Error::other);
+        let callers = environment::search_path();
+        scratch.callers_path = join(&callers)?;
+        scratch.search_path = join(&[vec![bin], callers].concat())?;
         Ok(scratch)
     }
 
-    /// The PATH of a cell.
+    /// A PATH with the programs that a cell has, for a search or a process outside any cell.
     pub fn search_path(&self) -> &OsStr {
         &self.search_path
     }
@@ -89,36 +78,34 @@ impl Scratch {
         found.entry(program.to_owned()).or_insert_with(search).clone()
     }
 
-    /// A new, empty folder, and a lane to hand back with [`Self::vacate`].
-    pub(super) fn occupy(&self) -> Result<(PathBuf, Lane)> {
-        let serial = self.serial.fetch_add(1, Ordering::Relaxed).to_string();
-        let failed = |cause| Error::io("create", "a cell's folder".as_ref(), cause);
+    /// A lane in which no cell has left anything, to hand back with [`Self::vacate`].
+    pub(super) fn occupy(&self) -> Result<Lane> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let lane = idle.map_or_else(|| Lane::new(self.root.join(&serial)), Ok).map_err(failed)?;
-        let path = lane.path.join(serial);
-        fs::create_dir(&path).map_err(failed)?;
-        Ok((path, lane))
+        idle.map_or_else(|| Lane::create(self.unused_path()), Ok)
+            .map_err(|cause| Error::io("create", "a cell's folder".as_ref(), cause))
     }
 
-    pub(super) fn vacate(&self, lane: Lane) {
-        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(lane);
+    pub(super) fn vacate(&self, mut lane: Lane) {
+        let mut cleared = lane.clear();
+        if system::STRAYS_SURVIVE {
+            cleared = cleared.and_then(|()| lane.relocate(self.unused_path()));
+        }
+        match cleared {
+            Ok(()) => self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(lane),
+            // What resists now goes with the root.
+            Err(_) => drop(fs::remove_dir_all(&lane.path)),
+        }
+    }
+
+    fn unused_path(&self) -> PathBuf {
+        self.root.join(self.serial.fetch_add(1, Ordering::Relaxed).to_string())
     }
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // Windows may refuse to delete a file that is open.
-        self.idle = Mutex::default();
         remove_for_good(&self.root);
         interrupt::release(&self.root);
-    }
-}
-
-impl Lane {
-    fn new(path: PathBuf) -> io::Result<Self> {
-        fs::create_dir(&path)?;
-        let trace_path = path.join("trace");
-        Ok(Self { trace: File::create_new(&trace_path)?, trace_path, path })
     }
 }
 

@@ -93,8 +93,7 @@ pub fn render(attempt: &Attempt, record: &Record, width: usize) -> String {
 
 /// The cell's own story, with "the shell" for whichever it was.
 fn story(cell: &Cell) -> String {
-    let last =
-        cell.outcome().map(|outcome| TraceEntry { program: "the shell".to_owned(), outcome });
+    let last = cell.outcome().map(|outcome| TraceEntry::new("the shell".to_owned(), outcome));
     TraceEntry::chain(cell.detail.iter().flat_map(|detail| &detail.trace).chain(&last))
 }
 
