@@ -1,11 +1,17 @@
 //! What changed between two records, and whether the shell or the case is the cause.
+//!
+//! A [`Diff`] compares observations: how each cell ended, and which programs ran in it. It never
+//! compares how they were judged, so a new rule or claim is no change.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
+use indexmap::IndexMap;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::judge::Status;
+use crate::outcome::{Outcome, Verdict};
+use crate::plan::HOSTS_CHOICE;
 use crate::record::cell::Cell;
 use crate::record::{Conclusion, Record, ShellEntry};
 
@@ -27,54 +33,91 @@ pub struct Change<'r> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Kind {
     /// The same case gave something else: the shell changed.
     Changed,
+    /// The new side lacks its shell.
+    Vanished,
+    /// It ran on the old side, and the new side lacks a program that it needs.
+    NowSkipped,
     /// It could not be run on one side, or timed out on both.
     Unknown,
-    /// The case or its via is not the same, so the shell is not to blame.
+    /// The case or its shell's launch is not the same, so the shell is not to blame.
     Edited,
     Added,
     Removed,
-    /// One side lacked a program that it needs.
+    /// The old side lacked a program that it needs.
     Skipped,
 }
 
+/// Which shells of the two sides are compared.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pairing {
+    /// Each with the one of its name. The new side should have them all.
+    ByName,
+    /// Likewise, but the user chose the one shell of the new side, so no other is missed.
+    Chosen,
+    /// The one shell of each side, whatever its name.
+    Across,
+}
+
+/// One build, and the record that holds its cells.
+#[derive(Clone, Copy)]
+struct Side<'r> {
+    record: &'r Record,
+    shell: &'r ShellEntry,
+}
+
+impl<'r> Side<'r> {
+    fn cells(self) -> impl Iterator<Item = &'r Cell> {
+        self.record.cells.iter().filter(|cell| self.shell.ran(cell))
+    }
+}
+
 impl<'r> Diff<'r> {
-    /// With `across`, the one shell of each side is compared whatever its name.
-    pub fn new(old: &'r Record, new: &'r Record, across: bool) -> Result<Self> {
+    pub fn new(old: &'r Record, new: &'r Record, pairing: Pairing) -> Result<Self> {
         let mut diff = Self { builds: Vec::new(), unchanged: 0, changes: Vec::new() };
-        let via_hash = |record: &'r Record, name: &str| {
-            record.vias.iter().find(|via| via.name == name).map(|via| &via.hash)
-        };
-        let pairs = pair(old, new, across)?;
+        let pairs = pair(old, new, pairing)?;
         for &(old_shell, new_shell) in &pairs {
-            diff.builds.push((old_shell.title(), new_shell.title()));
-            let olds = old.cells.iter().filter(|cell| old_shell.ran(cell));
-            let mut olds: HashMap<_, _> =
-                olds.map(|cell| ((&cell.case, &cell.via), cell)).collect();
-            for cell in new.cells.iter().filter(|cell| new_shell.ran(cell)) {
-                let before = olds.remove(&(&cell.case, &cell.via));
-                let same_via = via_hash(old, &cell.via) == via_hash(new, &cell.via);
-                match before.map_or(Some(Kind::Added), |before| compare(before, cell, same_via)) {
-                    Some(kind) => diff.changes.push(Change::new(kind, cell, before, Some(cell))),
-                    None => diff.unchanged += 1,
-                }
-            }
-            let gone =
-                |cell: &&Cell| old_shell.ran(cell) && olds.contains_key(&(&cell.case, &cell.via));
-            let gone = old.cells.iter().filter(gone);
-            diff.changes
-                .extend(gone.map(|cell| Change::new(Kind::Removed, cell, Some(cell), None)));
+            diff.add_build(
+                Side { record: old, shell: old_shell },
+                Side { record: new, shell: new_shell },
+            );
         }
-        let alone = |cell: &&Cell| !pairs.iter().any(|(shell, _)| shell.ran(cell));
-        let removed = old.cells.iter().filter(alone);
-        diff.changes.extend(removed.map(|cell| Change::new(Kind::Removed, cell, Some(cell), None)));
-        let added = new.cells.iter().filter(|cell| !pairs.iter().any(|(_, shell)| shell.ran(cell)));
-        diff.changes.extend(added.map(|cell| Change::new(Kind::Added, cell, None, Some(cell))));
+        for cell in old.cells.iter().filter(|cell| !pairs.iter().any(|pair| pair.0.ran(cell))) {
+            // Hook rows that name no shell are under a name that is no shell's.
+            let is_missed = pairing == Pairing::ByName && cell.shell != HOSTS_CHOICE;
+            let kind = if is_missed { Kind::Vanished } else { Kind::Removed };
+            diff.changes.push(Change::new(kind, cell, Some(cell), None));
+        }
+        for cell in new.cells.iter().filter(|cell| !pairs.iter().any(|pair| pair.1.ran(cell))) {
+            diff.changes.push(Change::new(Kind::Added, cell, None, Some(cell)));
+        }
         diff.changes.sort_by_key(|change| change.kind);
         Ok(diff)
+    }
+
+    fn add_build(&mut self, old: Side<'r>, new: Side<'r>) {
+        self.builds.push((old.shell.title(), new.shell.title()));
+        let key = |cell: &'r Cell| (&cell.case, &cell.via);
+        let olds: IndexMap<_, _> = old.cells().map(|cell| (key(cell), cell)).collect();
+        for cell in new.cells() {
+            let before = olds.get(&key(cell)).copied();
+            let kind = match before.map(|before| compare(before, cell)) {
+                None => Kind::Added,
+                Some(Some(kind)) => kind,
+                Some(None) => {
+                    self.unchanged += 1;
+                    continue;
+                }
+            };
+            self.changes.push(Change::new(kind, cell, before, Some(cell)));
+        }
+        let news: HashSet<_> = new.cells().map(key).collect();
+        for cell in olds.into_values().filter(|cell| !news.contains(&key(cell))) {
+            self.changes.push(Change::new(Kind::Removed, cell, Some(cell), None));
+        }
     }
 
     pub fn count(&self, kind: Kind) -> usize {
@@ -82,9 +125,14 @@ impl<'r> Diff<'r> {
     }
 
     pub fn conclusion(&self) -> Conclusion {
-        if self.count(Kind::Changed) > 0 {
+        let any = |kind| self.count(kind) > 0;
+        if any(Kind::Changed) {
             Conclusion::Differs
-        } else if self.count(Kind::Unknown) > 0 || self.unchanged == 0 {
+        } else if any(Kind::Vanished)
+            || any(Kind::NowSkipped)
+            || any(Kind::Unknown)
+            || self.unchanged == 0
+        {
             Conclusion::CannotTell
         } else {
             Conclusion::Holds
@@ -99,40 +147,53 @@ impl<'r> Change<'r> {
 }
 
 /// `None` if nothing changed.
-fn compare(old: &Cell, new: &Cell, same_via: bool) -> Option<Kind> {
-    let either = |status| old.status == status || new.status == status;
-    // The same code is not the same behaviour if the probe ran on one side only.
-    let same = old.answer() == new.answer() && old.ran.is_empty() == new.ran.is_empty();
-    if old.hash != new.hash {
-        Some(Kind::Edited)
-    } else if either(Status::Error) || (old.timed_out && new.timed_out) {
-        Some(Kind::Unknown)
-    } else if either(Status::Skip) {
-        Some(Kind::Skipped)
-    } else if same && old.problems == new.problems {
-        None
-    } else {
-        Some(if same_via { Kind::Changed } else { Kind::Edited })
+fn compare(old: &Cell, new: &Cell) -> Option<Kind> {
+    let is_blank = |cell: &Cell| cell.answer().is_none() || cell.verdict == Some(Verdict::Unknown);
+    if new.status == Status::Skip && old.status != Status::Skip {
+        return Some(Kind::NowSkipped);
     }
+    if old.hash != new.hash {
+        return Some(Kind::Edited);
+    }
+    if old.status == Status::Skip && (new.status == Status::Skip || !is_blank(new)) {
+        return Some(Kind::Skipped);
+    }
+    if is_blank(old) || is_blank(new) || (old.timed_out && new.timed_out) {
+        return Some(Kind::Unknown);
+    }
+    if old.verdict == new.verdict
+        && old.outcome() == new.outcome()
+        && programs(old) == programs(new)
+    {
+        return None;
+    }
+    Some(Kind::Changed)
+}
+
+/// The programs that ran, each with how it ended. A pipeline's stages end in any order.
+pub fn programs(cell: &Cell) -> BTreeSet<(&str, Outcome)> {
+    cell.ran.iter().map(|ran| (ran.program.as_str(), ran.outcome)).collect()
 }
 
 fn pair<'r>(
     old: &'r Record,
     new: &'r Record,
-    across: bool,
+    pairing: Pairing,
 ) -> Result<Vec<(&'r ShellEntry, &'r ShellEntry)>> {
-    if across {
+    if pairing == Pairing::Across {
         return match (&old.shells[..], &new.shells[..]) {
             ([old], [new]) => Ok(vec![(old, new)]),
             _ => Err(Error::new("--across-shells needs one shell on each side")),
         };
     }
-    let (mut pairs, mut names) = (Vec::new(), HashSet::new());
+    let mut pairs = Vec::new();
+    let mut names = HashSet::new();
     for name in old.shells.iter().map(|shell| &shell.name).filter(|name| names.insert(*name)) {
         let named = |record: &'r Record| {
             record.shells.iter().filter(|s| s.name == *name).collect::<Vec<_>>()
         };
-        let (olds, news) = (named(old), named(new));
+        let olds = named(old);
+        let news = named(new);
         if !news.is_empty() && olds.len() != news.len() {
             return Err(Error::new(format!(
                 "the sides have different numbers of builds of {name}"
@@ -142,7 +203,10 @@ fn pair<'r>(
         pairs.extend(olds.into_iter().zip(news));
     }
     if pairs.is_empty() {
-        return Err(Error::new("the two sides share no cell, because they share no shell")
+        let [old, new] = [old, new].map(|record| {
+            record.shells.iter().map(ShellEntry::title).collect::<Vec<_>>().join(", ")
+        });
+        return Err(Error::new(format!("the two sides share no cell, because they share no shell: the old has [{old}], and the new [{new}]"))
             .help("to compare one shell with another, add --across-shells"));
     }
     Ok(pairs)

@@ -1,23 +1,28 @@
 //! `record`, `diff` and `report`: the commands that write or read records.
 
+mod shelf;
+
 use std::fs;
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use indexmap::IndexSet;
 
+use self::shelf::{Extent, Foreign, Shelf, Stored};
 use super::args::{MatrixFile, Narrow, Plain, Run};
 use super::{output, run};
-use crate::diff::Diff;
+use crate::diff::{Diff, Pairing};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::plan::selection::Named;
-use crate::record::{Conclusion, Record, json};
+use crate::record::{Conclusion, Record};
 use crate::report::terminal::run::Grid;
 use crate::report::{html, junit, markdown, terminal};
 use crate::run::Runner;
-use crate::save;
+use crate::text::{count, printable};
+use crate::{file, save};
 
 #[derive(Args)]
 pub struct RecordArgs {
@@ -26,6 +31,9 @@ pub struct RecordArgs {
     /// The folder for the records
     #[arg(long, value_name = "DIR", default_value = "records")]
     out: PathBuf,
+    /// Replace a record even if it holds the cells of another matrix
+    #[arg(long)]
+    replace: bool,
 }
 
 #[derive(Args)]
@@ -69,24 +77,27 @@ pub enum Page {
     Junit,
 }
 
-pub fn record(RecordArgs { run: args, out: folder }: &RecordArgs) -> Result<Conclusion> {
+pub fn record(RecordArgs { run: args, out: folder, replace }: &RecordArgs) -> Result<Conclusion> {
     let matrix = Matrix::load(args.select.on.matrix.path.as_deref())?;
     // Before the run, so that nobody waits for results that cannot be stored.
     let writable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
     writable.map_err(|cause| Error::io("write to", folder, cause))?;
     let record = run::observe(&matrix, &args.select)?;
     let conclusion = run::show(&record, args, Grid::None);
-    for (name, mut part) in record.split() {
-        let path = folder.join(name);
-        if !args.select.narrow.is_whole() && path.exists() {
-            let mut stored = Record::read(&path)?;
-            stored.update(part);
-            part = stored;
+    let shelf = Shelf {
+        folder,
+        matrix: &matrix,
+        extent: if args.select.narrow.is_whole() { Extent::Whole } else { Extent::Part },
+        foreign: if *replace { Foreign::Replace } else { Foreign::Refuse },
+    };
+    for Stored { path, dropped } in shelf.store(&record)? {
+        let _ = writeln!(io::stderr(), "wrote {}", printable(&path.display().to_string()));
+        if !dropped.is_empty() {
+            let cases: IndexSet<_> = dropped.iter().map(|cell| cell.case.as_str()).collect();
+            let cases = Vec::from_iter(cases).join(", ");
+            let cells = count(dropped.len(), "cell");
+            let _ = writeln!(io::stderr(), "  dropped {cells}, of {}", printable(&cases));
         }
-        let mut text = Vec::new();
-        json::write(&part, &mut text).map_err(|cause| Error::io("write", &path, cause))?;
-        save::bytes(&path, &text)?;
-        let _ = writeln!(io::stderr(), "wrote {}", path.display());
     }
     conclusion
 }
@@ -136,8 +147,14 @@ pub fn diff(args: &DiffArgs) -> Result<Conclusion> {
         (!self_contained).then(|| Matrix::load(args.matrix.path.as_deref())).transpose()?;
     let old = Side::open(&args.old, args, matrix.as_ref())?;
     let new = Side::open(&args.new, args, matrix.as_ref())?;
-    let (old, new) = (old.record()?, new.record()?);
-    let diff = Diff::new(&old, &new, args.across_shells)?;
+    let pairing = match new {
+        _ if args.across_shells => Pairing::Across,
+        Side::Live(_) => Pairing::Chosen,
+        Side::Stored(_) => Pairing::ByName,
+    };
+    let old = old.record()?;
+    let new = new.record()?;
+    let diff = Diff::new(&old, &new, pairing)?;
     match args.format {
         Plain::Human => output::human(&terminal::diff::render(&diff))?,
         Plain::Json => output::json(&diff)?,
@@ -146,19 +163,9 @@ pub fn diff(args: &DiffArgs) -> Result<Conclusion> {
 }
 
 pub fn report(ReportArgs { records: paths, format, out }: &ReportArgs) -> Result<Conclusion> {
-    let out = out.as_deref();
     let mut records = Vec::new();
     for path in paths {
         for file in files_at(path).map_err(|cause| Error::io("read", path, cause))? {
-            if out.is_some_and(|out| {
-                out.canonicalize()
-                    .is_ok_and(|out| file.canonicalize().is_ok_and(|file| file == out))
-            }) {
-                return Err(Error::new(format!(
-                    "--out would overwrite the record {}",
-                    file.display()
-                )));
-            }
             records.push(Record::read(&file)?);
         }
     }
@@ -170,8 +177,34 @@ pub fn report(ReportArgs { records: paths, format, out }: &ReportArgs) -> Result
         Page::Html => html::render(&records),
         Page::Junit => junit::render(&records)?,
     };
-    out.map_or_else(|| output::exact(&text), |path| save::bytes(path, text.as_bytes()))?;
+    match out {
+        None => output::exact(&text)?,
+        Some(path) if holds_other_data(path) => {
+            let name = path.display();
+            return Err(Error::new(format!("--out would overwrite {name}, which is not a report"))
+                .help("name another file, or remove that one first"));
+        }
+        Some(path) => save::bytes(path, text.as_bytes())?,
+    }
     Ok(Conclusion::Holds)
+}
+
+/// Whether `path` is a file with anything in it but an earlier report, of any format.
+fn holds_other_data(path: &Path) -> bool {
+    const SIZE_LIMIT: u64 = 512 * file::MIB;
+    // How each format starts, and what else it has. No matrix or record starts so and has that.
+    const MARKS: [(&str, &str); 3] = [
+        ("# Exit codes by shell\n\n`!` code changed", "\n| Case |"),
+        ("<!doctype html>", "<title>Exit codes by shell</title>"),
+        ("<?xml", "<testsuites name=\"exitproof\""),
+    ];
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(file::Text { content }) = file::read_text(path, SIZE_LIMIT) else { return true };
+    let is_report =
+        |(start, mark): &(&str, &str)| content.starts_with(start) && content.contains(mark);
+    !content.is_empty() && !MARKS.iter().any(is_report)
 }
 
 /// A folder stands for its records, because PowerShell and cmd do not expand `*.json`.

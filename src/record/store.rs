@@ -1,12 +1,14 @@
 //! Records as files: one for each shell build.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::case::CaseEntry;
-use super::cell::Cell;
+use super::cell::{Cell, build_title};
 use super::{FORMAT, Record, ShellEntry};
 use crate::error::{Error, Result};
 use crate::file::{self, MIB};
@@ -90,22 +92,37 @@ impl Record {
         self.cells.retain(|cell| kept.contains(&cell.case) && via(&cell.via));
     }
 
-    /// Takes in a run of part of the matrix, and keeps what that run did not observe.
-    pub(crate) fn update(&mut self, new: Self) {
+    /// This record of one build, with a run of part of the matrix taken in.
+    pub(crate) fn updated(&self, new: Self) -> Self {
         let hashes: HashMap<_, _> = new.cases.iter().map(|case| (&case.id, &case.hash)).collect();
-        let edited =
-            self.cases.iter().filter(|case| hashes.get(&case.id).is_some_and(|h| **h != case.hash));
-        let edited: HashSet<_> = edited.map(|case| &case.id).collect();
-        // An edited case's other cells describe a text that is gone.
-        let rerun: HashSet<_> = new.cells.iter().map(|cell| (&cell.case, &cell.via)).collect();
-        self.cells.retain(|cell| {
-            !edited.contains(&cell.case) || rerun.contains(&(&cell.case, &cell.via))
-        });
-        self.date = new.date;
-        replace_or_add(&mut self.vias, new.vias, |via| via.name.clone());
-        replace_or_add(&mut self.cases, new.cases, |case| case.id.clone());
-        replace_or_add(&mut self.cells, new.cells, |cell| (cell.case.clone(), cell.via.clone()));
+        let is_edited =
+            |case: &&CaseEntry| hashes.get(&case.id).is_some_and(|new| **new != case.hash);
+        let edited: HashSet<_> = self.cases.iter().filter(is_edited).map(|case| &case.id).collect();
+
+        // The other cells of an edited case or launch describe something that is gone.
+        let rerun: HashSet<_> = new.cells.iter().map(key).collect();
+        let kept = self
+            .cells
+            .iter()
+            .filter(|cell| rerun.contains(&key(cell)) || !(edited.contains(&cell.case)));
+        Self {
+            vias: replace_or_add(&self.vias, &new.vias, |via| &via.name),
+            cases: replace_or_add(&self.cases, &new.cases, |case| &case.id),
+            cells: replace_or_add(kept, &new.cells, key),
+            ..new
+        }
     }
+
+    /// The cells of this record that `next` has no place for.
+    pub(crate) fn dropped_by(&self, next: &Self) -> Vec<&Cell> {
+        let kept: HashSet<_> = next.cells.iter().map(key).collect();
+        self.cells.iter().filter(|cell| !kept.contains(&key(cell))).collect()
+    }
+}
+
+/// What tells a cell from the others of its build.
+fn key(cell: &Cell) -> (&str, &str) {
+    (&cell.case, &cell.via)
 }
 
 impl ShellEntry {
@@ -115,16 +132,15 @@ impl ShellEntry {
 
     /// "pwsh 7.6.6".
     pub fn title(&self) -> String {
-        format!("{} {}", self.name, self.version).trim_end().to_owned()
+        build_title(&self.name, &self.version)
     }
 }
 
-fn replace_or_add<T, K: std::hash::Hash + Eq>(old: &mut Vec<T>, new: Vec<T>, key: fn(&T) -> K) {
-    let index: HashMap<_, _> = old.iter().enumerate().map(|(at, item)| (key(item), at)).collect();
-    for item in new {
-        match index.get(&key(&item)) {
-            Some(&at) => old[at] = item,
-            None => old.push(item),
-        }
-    }
+fn replace_or_add<'a, T: Clone, K: Hash + Eq>(
+    old: impl IntoIterator<Item = &'a T>,
+    new: &'a [T],
+    key: impl Fn(&'a T) -> K,
+) -> Vec<T> {
+    let items: IndexMap<_, _> = old.into_iter().chain(new).map(|item| (key(item), item)).collect();
+    items.into_values().cloned().collect()
 }

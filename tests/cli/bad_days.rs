@@ -162,3 +162,14 @@ fn of_two_blessings_that_conflict_the_later_is_refused() {
     assert_eq!(at_once(&project, "bless", &["a", "a"]), [Some(0), Some(2)]);
     assert_eq!(project.read("matrix.toml").matches("code = ").count(), 1);
 }
+
+#[test]
+fn recordings_at_once_are_all_kept() {
+    let project = Project::new();
+    let ids = ["a", "b", "c", "d", "e", "f"];
+    let text = meeting(&project, ids.len());
+    project.write("matrix.toml", ids.map(|id| case(id, &text, "expect = 0")).concat());
+    assert_eq!(at_once(&project, "record", &ids), [Some(0); 6]);
+    let [record] = &names(&project.path("records"))[..] else { panic!("not one record") };
+    assert_eq!(project.read(&format!("records/{record}")).matches("\"case\":").count(), ids.len());
+}

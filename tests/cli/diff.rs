@@ -46,6 +46,16 @@ fn edits_are_told_apart_from_a_change_of_the_shell() {
 #[case::signal(json!({ "code": null, "signal": 15 }), 1, "2 → SIGTERM")]
 #[case::probe_no_longer_runs(json!({ "ran": [] }), 1, "exitwith did not run")]
 #[case::only_the_claim(json!({ "status": "fail" }), 0, "2 unchanged")]
+#[case::another_program_runs(
+    json!({ "ran": [{ "program": "exitwith", "code": 2 }, { "program": "upload", "code": 0 }] }),
+    1,
+    "2 → 2, upload now ran and exited 0"
+)]
+#[case::a_program_ends_otherwise(json!({ "ran": [{ "program": "exitwith", "code": 3 }] }), 1, "no longer exited 2")]
+#[case::a_new_claim_breaks(json!({ "status": "fail", "problems": ["stdout lacks x"] }), 0, "2 unchanged")]
+#[case::a_new_claim_cannot_tell(json!({ "status": "error", "problems": ["cut off"] }), 0, "2 unchanged")]
+#[case::now_skipped(json!({ "status": "skip", "code": null, "ran": [], "problems": ["needs jq"] }), 2, "b  command  2 → skip: needs jq")]
+#[case::edited_and_now_skipped(json!({ "status": "skip", "code": null, "hash": "1" }), 2, "1 now skipped")]
 #[case::error(json!({ "status": "error", "code": null }), 2, "1 unknown")]
 fn one_cell_differs(#[case] change: Value, #[case] status: i32, #[case] part: &str) {
     let project = Project::new();
@@ -95,4 +105,40 @@ fn real_builds_differ(
         &[id, change],
     );
     project.run(&["diff", &old, shell, "program-exits-2"]).success();
+}
+
+/// A record of the cell `a` on each shell, with the keys of `last` put into the last.
+fn record_of(shells: &[&str], last: &Value) -> String {
+    let cell = |shell| json!({ "case": "a", "shell": shell, "version": "1", "via": "file", "status": "pass", "code": 2 });
+    let mut cells: Vec<_> = shells.iter().map(cell).collect();
+    let keys = last.as_object().unwrap().clone();
+    cells.last_mut().unwrap().as_object_mut().unwrap().extend(keys);
+    json!({ "format": 1, "cells": cells }).to_string()
+}
+
+#[test]
+fn a_shell_that_vanished_is_named() {
+    let project = Project::new();
+    project.write("both.json", record_of(&["bash", "zsh"], &json!({})));
+    project.write("one.json", record_of(&["bash"], &json!({})));
+    assert_has(
+        &project.text(&["diff", "both.json", "one.json"], 2),
+        &["Vanished", "zsh 1  1 cell"],
+    );
+    assert_eq!(
+        project.json(&["diff", "both.json", "one.json"], 2)["changes"][0]["kind"],
+        "vanished"
+    );
+    project.run(&["diff", "one.json", "both.json"]).success();
+}
+
+#[test]
+fn a_cell_that_was_skipped_before_is_no_loss() {
+    let project = Project::new();
+    project
+        .write("old.json", record_of(&["bash", "zsh"], &json!({ "status": "skip", "code": null })));
+    project.write("new.json", record_of(&["bash", "zsh"], &json!({})));
+    for new in ["old.json", "new.json"] {
+        project.run(&["diff", "old.json", new]).success().stdout(contains("1 skipped"));
+    }
 }

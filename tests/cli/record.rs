@@ -1,5 +1,6 @@
 //! `record`.
 
+use predicates::prelude::*;
 use predicates::str::contains;
 use rstest::rstest;
 
@@ -81,4 +82,104 @@ fn a_matrix_and_a_record_of_format_1_still_open() {
         if cfg!(target_os = "linux") { 0 } else { 2 },
     );
     assert_eq!(now["cases"][0]["hash"], stored["cases"][0]["hash"]);
+}
+
+fn passing(id: &str, code: i32) -> String {
+    case(id, &format!("exit {code}"), &format!("expect = {code}"))
+}
+
+/// How a stored record tells its matrix: older ones have no `matrix`.
+#[derive(Clone, Copy)]
+enum Age {
+    New,
+    Old,
+}
+
+fn age(project: &Project, path: &str, age: Age) {
+    if let Age::Old = age {
+        let text = project.read(path);
+        let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("  \"matrix\":"));
+        project.write(path, lines.collect::<String>());
+    }
+}
+
+#[rstest]
+#[case::another_case("other.toml", passing("b", 2))]
+#[case::the_same_text("other.toml", passing("b", 1))]
+#[case::the_same_id("other.toml", passing("a", 2))]
+#[case::a_shared_case("other.toml", passing("shared", 9) + &passing("b", 2))]
+#[case::another_folder("sub/matrix.toml", passing("b", 1))]
+#[case::a_shared_file("sub/matrix.toml", format!("include = '../shared.toml'\n{}", passing("b", 2)))]
+fn the_cells_of_another_matrix_are_not_dropped(
+    #[case] other: &str,
+    #[case] text: String,
+    #[values(Age::New, Age::Old)] stored_age: Age,
+    #[values("", "--via=command")] part: &str,
+) {
+    let project = Project::with(format!("include = 'shared.toml'\n{}", passing("a", 1)));
+    project.write("shared.toml", passing("shared", 9));
+    project.write(other, text);
+    let (path, _) = record(&project, &[], 0);
+    age(&project, &path, stored_age);
+    let stored = project.read(&path);
+
+    let mut args = vec!["record", "--matrix", other];
+    args.extend(part.split_whitespace());
+    project.run(&args).code(2).stderr(contains("another matrix").and(contains("--replace")));
+    assert_eq!(project.read(&path), stored);
+    args.push("--replace");
+    project.run(&args).success().stderr(contains("dropped"));
+}
+
+#[rstest]
+#[case::removed(passing("a", 1), "dropped 1 cell, of b")]
+#[case::renamed(passing("c", 1) + &passing("d", 2), "dropped 2 cells, of a, b")]
+fn a_case_that_is_gone_is_dropped_by_name(
+    #[case] edited: String,
+    #[case] message: &str,
+    #[values(Age::New, Age::Old)] stored_age: Age,
+    #[values("matrix.toml", "./other.toml")] matrix: &str,
+) {
+    let project = Project::new();
+    project.write(matrix, passing("a", 1) + &passing("b", 2));
+    let (path, _) = record(&project, &["--matrix", matrix], 0);
+    age(&project, &path, stored_age);
+    project.write(matrix, edited);
+    let absolute = project.path(matrix).display().to_string();
+    project.run(&["record", "--matrix", &absolute]).success().stderr(contains(message));
+    let stored = project.read(&path);
+    assert!(!stored.contains("\"b\"") && !stored.contains("프로젝트"), "{stored}");
+}
+
+#[rstest]
+fn a_file_that_is_no_record_is_not_replaced(
+    #[values("[[case]]\n", "{\"format\": 2}", "{\"format\": 1, \"cells\": [\n<<<<<<<")] text: &str,
+) {
+    let project = Project::with(passing("a", 1));
+    let (path, _) = record(&project, &[], 0);
+    project.write(&path, text);
+    project.run(&["record", "--replace"]).code(2).stderr(contains("move that file away"));
+    assert_eq!(project.read(&path), text);
+}
+
+#[rstest]
+fn a_report_overwrites_only_a_report(#[values("markdown", "html", "junit")] first: &str) {
+    let project = Project::with(passing("a", 1));
+    let (path, _) = record(&project, &[], 0);
+    project.write("notes.md", "# Exit codes by shell\n\nMy notes.\n");
+    project.write("index.html", "<!doctype html>\n<title>Mine</title>\n");
+    project.write("picture", [0xff, 0, 1]);
+    std::fs::hard_link(project.path("matrix.toml"), project.path("link.md")).unwrap();
+    for name in ["matrix.toml", "link.md", "notes.md", "index.html", "picture", &path] {
+        let before = std::fs::read(project.path(name)).unwrap();
+        let args = ["report", "records", "--format", first, "--out", name];
+        project.run(&args).code(2).stderr(contains("is not a report"));
+        assert_eq!(std::fs::read(project.path(name)).unwrap(), before);
+    }
+
+    project.write("page", "");
+    for format in [first, "markdown"] {
+        project.run(&["report", "records", "--format", format, "--out", "page"]).success();
+    }
+    assert_eq!(project.read("page"), project.text(&["report", "records"], 0));
 }
