@@ -2,7 +2,7 @@
 //!
 //! The document is parsed only for its spans and is never printed, so what is not spliced stays.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use toml_edit::{Array, Document, InlineTable, Item, Table, TableLike, Value};
@@ -29,7 +29,7 @@ impl Owner {
 }
 
 /// A change to one file. A rule is known by the offset at which it starts.
-pub enum Edit<'a> {
+pub enum RuleEdit<'a> {
     /// Adds rules after all those that the file has for a case.
     Append { id: &'a str, rules: Vec<InlineTable> },
     /// Gives a rule another `code` or `signal`.
@@ -71,20 +71,20 @@ impl<'d> Node<'d> {
     }
 }
 
-pub fn splices(text: &str, edits: &[Edit<'_>]) -> Result<Vec<Splice>> {
+pub fn splices(text: &str, edits: &[RuleEdit<'_>]) -> Result<Vec<Splice>> {
     let document = Document::parse(text).map_err(|error| Error::new(error.to_string()))?;
     let mut editor = Editor::new(text, document.as_table());
     // Retiring comes first, because a list that ends in a comment needs no comma.
     for edit in edits {
         match *edit {
-            Edit::Retire { offset } => editor.retire(offset),
-            Edit::Rewrite { offset, key, number } => editor.rewrite(offset, key, number),
-            Edit::Append { .. } => {}
+            RuleEdit::Retire { offset } => editor.retire(offset),
+            RuleEdit::Rewrite { offset, key, number } => editor.rewrite(offset, key, number),
+            RuleEdit::Append { .. } => {}
         }
     }
     let mut new_overrides = Vec::new();
     for edit in edits {
-        let Edit::Append { id, rules } = edit else { continue };
+        let RuleEdit::Append { id, rules } = edit else { continue };
         match editor.last_entry(id) {
             Some((owner, entry)) => editor.append(owner, entry, rules),
             None => new_overrides.push((Value::from(*id), list_of(rules))),
@@ -100,7 +100,7 @@ struct Editor<'d> {
     entries: HashMap<(Owner, &'d str), Node<'d>>,
     rules: HashMap<usize, Node<'d>>,
     /// Where the inline rules that became comments start.
-    retired: Vec<usize>,
+    retired: HashSet<usize>,
     splices: Vec<Splice>,
 }
 
@@ -117,7 +117,7 @@ impl<'d> Editor<'d> {
                 }
             }
         }
-        Self { text, entries, rules, retired: Vec::new(), splices: Vec::new() }
+        Self { text, entries, rules, retired: HashSet::new(), splices: Vec::new() }
     }
 
     /// An override in the case's own file comes after the case's rules.
@@ -206,7 +206,7 @@ impl<'d> Editor<'d> {
         };
         let end = self.past_comma(parsed(table.span()).end);
         self.comment_out(offset..end);
-        self.retired.push(offset);
+        self.retired.insert(offset);
         let rest = self.text[end..self.line_end(end)].trim_start();
         if !rest.is_empty() && !rest.starts_with('#') {
             self.insert(end, "\n");

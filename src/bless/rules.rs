@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use toml_edit::{Array, InlineTable, Value};
 
-use super::edit::Edit;
+use super::edit::RuleEdit;
 use super::{Blessing, Observed, Refusal};
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
@@ -14,7 +14,7 @@ use crate::matrix::source::Origin;
 use crate::outcome::Outcome;
 
 /// The edits to each file, by its index in the matrix.
-pub type Edits<'m> = IndexMap<usize, Vec<Edit<'m>>>;
+pub type Edits<'m> = IndexMap<usize, Vec<RuleEdit<'m>>>;
 
 /// Blesses cells of one case. `case` is as its files are now, which may be later than the run.
 pub fn bless<'m>(
@@ -44,7 +44,7 @@ pub fn bless<'m>(
             {
                 Some(old) => {
                     let (key, number) = key_of(cell.outcome);
-                    let edit = Edit::Rewrite { offset: old.offset, key, number };
+                    let edit = RuleEdit::Rewrite { offset: old.offset, key, number };
                     edits.entry(old.file).or_default().push(edit);
                     old.file
                 }
@@ -61,9 +61,9 @@ pub fn bless<'m>(
     if rules.is_empty() {
         return blessings;
     }
-    edits.entry(home(matrix, case)).or_default().push(Edit::Append { id: &case.id, rules });
+    edits.entry(home(matrix, case)).or_default().push(RuleEdit::Append { id: &case.id, rules });
     for rule in case.rules.iter().filter(|rule| is_spent(matrix, case, rule, &added)) {
-        edits.entry(rule.file).or_default().push(Edit::Retire { offset: rule.offset });
+        edits.entry(rule.file).or_default().push(RuleEdit::Retire { offset: rule.offset });
         for (cell, blessing) in cells.iter().zip(&mut blessings) {
             if let Blessing::Written { retired, .. } = blessing
                 && is_last_word(case, rule, cell.target)
