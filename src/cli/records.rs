@@ -202,9 +202,13 @@ fn holds_other_data(path: &Path) -> bool {
         return false;
     }
     let Ok(file::Text { content }) = file::read_text(path, SIZE_LIMIT) else { return true };
+    if content.is_empty() {
+        // It may have been made for the report, as by mktemp. But a matrix can be empty too.
+        return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    }
     let is_report =
         |(start, mark): &(&str, &str)| content.starts_with(start) && content.contains(mark);
-    !content.is_empty() && !MARKS.iter().any(is_report)
+    !MARKS.iter().any(is_report)
 }
 
 /// A folder stands for its records, because PowerShell and cmd do not expand `*.json`.

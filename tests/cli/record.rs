@@ -168,9 +168,11 @@ fn a_report_overwrites_only_a_report(#[values("markdown", "html", "junit")] firs
     let (path, _) = record(&project, &[], 0);
     project.write("notes.md", "# Exit codes by shell\n\nMy notes.\n");
     project.write("index.html", "<!doctype html>\n<title>Mine</title>\n");
+    project.write("empty.toml", "");
     project.write("picture", [0xff, 0, 1]);
     std::fs::hard_link(project.path("matrix.toml"), project.path("link.md")).unwrap();
-    for name in ["matrix.toml", "link.md", "notes.md", "index.html", "picture", &path] {
+    for name in ["matrix.toml", "empty.toml", "link.md", "notes.md", "index.html", "picture", &path]
+    {
         let before = std::fs::read(project.path(name)).unwrap();
         let args = ["report", "records", "--format", first, "--out", name];
         project.run(&args).code(2).stderr(contains("is not a report"));
@@ -182,4 +184,15 @@ fn a_report_overwrites_only_a_report(#[values("markdown", "html", "junit")] firs
         project.run(&["report", "records", "--format", format, "--out", "page"]).success();
     }
     assert_eq!(project.read("page"), project.text(&["report", "records"], 0));
+}
+
+#[rstest]
+fn matrices_of_one_name_are_told_apart(#[values(Age::New, Age::Old)] stored_age: Age) {
+    let project = Project::new();
+    project.write("one/matrix.toml", passing("a", 1) + &passing("b", 2));
+    project.write("two/matrix.toml", passing("a", 1));
+    let (path, _) = record(&project, &["--matrix", "one/matrix.toml"], 0);
+    age(&project, &path, stored_age);
+    let (_, stored) = record(&project, &["--matrix", "two/matrix.toml"], 2);
+    assert!(stored.contains("\"case\": \"b\""), "{stored}");
 }

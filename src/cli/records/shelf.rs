@@ -4,17 +4,21 @@
 //! drops or replaces stored cells only where it can tell that they came from its own matrix.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use ignore::{DirEntry, WalkBuilder};
+
 use crate::error::{Error, Result};
+use crate::matrix::Matrix;
 use crate::matrix::source::Origin;
-use crate::matrix::{DEFAULT_PATH, Matrix};
 use crate::os::Os;
 use crate::record::case::CaseEntry;
 use crate::record::cell::Cell;
 use crate::record::{Record, json};
 use crate::save::{self, Lock};
+
+/// How deep other matrices are looked for, below the current folder and this matrix's.
+const NEARBY: usize = 3;
 
 /// Where the runs of a matrix are stored, and on what terms.
 pub struct Shelf<'a> {
@@ -102,8 +106,11 @@ impl Shelf<'_> {
     /// For a record that names no matrix: one nearby still has a case that this one lacks.
     fn neighbour_made(&self, old: &Record) -> bool {
         let strangers = strangers(old, self.matrix);
-        let beside = self.home().into_iter().flat_map(fs::read_dir).flatten().flatten();
-        let paths = beside.map(|entry| entry.path()).chain([DEFAULT_PATH.into()]);
+        let mut nearby = WalkBuilder::new(".");
+        if let Some(home) = self.home() {
+            nearby.add(home);
+        }
+        let paths = nearby.max_depth(Some(NEARBY)).build().flatten().map(DirEntry::into_path);
         let paths =
             paths.filter(|path| path.is_file() && path.extension() == Some("toml".as_ref()));
         let mut matrices = paths.filter_map(|path| Matrix::load(Some(&path)).ok());
