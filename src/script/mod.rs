@@ -6,6 +6,7 @@
 //! runs the step, or predicts what a shell will do with a status.
 
 pub mod edit;
+pub mod posix;
 pub mod protocol;
 
 use self::edit::Rewrite;
