@@ -34,21 +34,36 @@ fn installed(shell: &str) -> std::path::PathBuf {
 }
 
 /// The values for 5.1 are from about_PowerShell_exe and about_Language_Keywords.
-#[rstest]
-#[case("-Command", "node exit2.js", 1, "")]
-#[case("-Command", "node exit2.js; exit $LASTEXITCODE", 2, "")]
-#[case("-Command", "node exit2.js; Write-Output after", 0, "after")]
-#[case("-Command", "exit 2", 2, "")]
-#[case("-Command", "[Environment]::Exit(2)", 2, "")]
-#[case("-File", "node exit2.js", 0, "")]
-#[case("-File", "node exit2.js; exit $LASTEXITCODE", 2, "")]
-#[test_with::executable(node, pwsh)]
-fn powershell(#[case] mode: &str, #[case] text: &str, #[case] code: i32, #[case] printed: &str) {
-    let real_windows = cfg!(windows) && std::env::var_os("EXITPROOF_WINE").is_none();
-    for shell in ["pwsh"].into_iter().chain(real_windows.then_some("powershell")) {
+const POWERSHELL_ROWS: [(&str, &str, i32, &str); 7] = [
+    ("-Command", "node exit2.js", 1, ""),
+    ("-Command", "node exit2.js; exit $LASTEXITCODE", 2, ""),
+    ("-Command", "node exit2.js; Write-Output after", 0, "after"),
+    ("-Command", "exit 2", 2, ""),
+    ("-Command", "[Environment]::Exit(2)", 2, ""),
+    ("-File", "node exit2.js", 0, ""),
+    ("-File", "node exit2.js; exit $LASTEXITCODE", 2, ""),
+];
+
+fn assert_powershell_rows(shell: &str) {
+    for (mode, text, code, printed) in POWERSHELL_ROWS {
         let args = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", mode];
-        assert_eq!(run(shell, &args, text), (code, printed.to_owned()), "{shell}");
+        assert_eq!(run(shell, &args, text), (code, printed.to_owned()), "{mode} {text}");
     }
+}
+
+#[test_with::executable(node, pwsh)]
+#[test]
+fn pwsh() {
+    assert_powershell_rows("pwsh");
+}
+
+/// Every Windows has 5.1, but Wine's is a stub.
+#[cfg(windows)]
+#[test_with::no_env(EXITPROOF_WINE)]
+#[test_with::executable(node)]
+#[test]
+fn windows_powershell() {
+    assert_powershell_rows("powershell");
 }
 
 #[rstest]
