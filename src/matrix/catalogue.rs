@@ -1,7 +1,11 @@
 //! Tests of the catalogue's claims. Its cells check them against the shells.
 
+mod records;
+mod windows;
+
 use std::sync::LazyLock;
 
+use self::records::RECORDS;
 use super::Matrix;
 use super::case::{Case, NO_CURE};
 use super::rule::{self, Rule, Target};
@@ -13,14 +17,6 @@ use crate::version::Version;
 
 static MATRIX: LazyLock<Matrix> =
     LazyLock::new(|| Matrix::from_source(Source::read(Origin::catalogue()).unwrap()).unwrap());
-
-/// The builds that `records/` observed on Linux.
-#[rustfmt::skip]
-const LINUX: [(&str, &str); 14] = [
-    ("bash", "5.2.15"), ("bash", "4.4.18"), ("sh", "dash-0.5.12"), ("dash", "0.5.12"),
-    ("zsh", "5.9"), ("ksh", "1.0.4"), ("mksh", "R59"), ("yash", "2.52"), ("busybox", "1.35.0"),
-    ("fish", "3.6.0"), ("tcsh", "6.24.07"), ("nu", "0.111.0"), ("pwsh", "7.6.6"), ("pwsh", "7.5.1"),
-];
 
 /// The builds of GitHub's other runners.
 #[rustfmt::skip]
@@ -70,9 +66,9 @@ fn every_file_is_included() {
 
 #[test]
 fn every_cure_delivers_the_intent_where_its_trap_loses_it() {
-    let builds =
-        LINUX.map(|(shell, version)| (Os::Linux, shell, version)).into_iter().chain(ELSEWHERE);
-    let mut faults = Vec::new();
+    let recorded = RECORDS.iter().map(|record| (record.os, record.shell(), record.version()));
+    let builds = recorded.chain(ELSEWHERE);
+    let mut uncured = Vec::new();
     for (trap, (os, shell, version)) in
         builds.flat_map(|build| MATRIX.cases.iter().map(move |case| (case, build)))
     {
@@ -94,24 +90,22 @@ fn every_cure_delivers_the_intent_where_its_trap_loses_it() {
                 rule.map_or(os != Os::Linux, |r| r.outcome() == intent)
             };
             if cured.is_empty() || !cured.iter().all(delivers) {
-                faults.push(format!("{} on {shell} {version} by {via}", trap.id.value));
+                uncured.push(format!("{} on {shell} {version} by {via}", trap.id.value));
             }
         }
     }
-    assert_eq!(faults, [""; 0]);
+    assert_eq!(uncured, [""; 0]);
 }
 
 #[test]
-fn away_from_linux_only_cited_rules_that_name_their_shell_apply() {
+fn away_from_linux_a_rule_cites_a_source_and_speaks_for_one_shell() {
     let mut cited = 0;
     for (os, shell, version) in ELSEWHERE {
         for case in &MATRIX.cases {
             for rule in cells(case, os, shell, version).into_iter().filter_map(|(_, rule)| rule) {
-                assert!(
-                    rule.source.is_some() && !rule.shell.is_empty(),
-                    "{} on {shell} on {os}",
-                    case.id.value
-                );
+                // Git Bash is the only POSIX shell of Windows, so there the dialect names it.
+                let named = !rule.shell.is_empty() || (os == Os::Windows && shell == "bash");
+                assert!(rule.source.is_some() && named, "{} on {shell} on {os}", case.id.value);
                 cited += 1;
             }
         }
