@@ -1,4 +1,7 @@
 //! Why exitproof cannot tell.
+//!
+//! An [`Error`] has a cause, and may have a place and advice. It ends a command with status 2, and
+//! never stands for a cell that gave the wrong code.
 
 use std::fmt;
 use std::path::Path;

@@ -1,4 +1,7 @@
 //! A matrix as tests: one for each cell, under `cargo test` and cargo-nextest.
+//!
+//! A [`Suite`] asks the same runner as the command line does, and holds a run to the same
+//! demands. It never lets a cell that could not be judged show as passed.
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -11,16 +14,20 @@ use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::matrix::Matrix;
 use crate::plan::Cell;
-use crate::plan::selection::{Named, Selection};
+use crate::plan::selection::{self, Named, Selection};
 use crate::record::Conclusion;
+use crate::record::case::CaseEntry;
+use crate::record::gap::Gap;
 use crate::run::Runner;
+use crate::text::printable;
 use crate::workspace::probe;
 
 /// The whole `main` of a test target that has `harness = false`.
 ///
 /// It makes one test, named `case::shell::via`, for each cell of the matrix at `path`, which is
 /// relative to the package. A cell whose shell or program is missing, or that no rule covers, is
-/// ignored. `EXITPROOF_SHELLS=bash,pwsh=/path/to/pwsh` selects shells and requires them.
+/// ignored. `EXITPROOF_SHELLS=bash,pwsh=/path/to/pwsh` selects shells and requires them, and
+/// `EXITPROOF_STRICT=1` fails a cell that is skipped or unverified.
 ///
 /// ```no_run
 /// fn main() -> std::process::ExitCode {
@@ -35,70 +42,178 @@ pub fn test_main(path: impl AsRef<Path>) -> ExitCode {
     })
 }
 
+struct Suite {
+    runner: Runner<'static>,
+    /// Whoever runs the tests would take one that is ignored while it runs for one that passed.
+    must_judge: bool,
+    /// Whether some cell was checked, or in a listing would be.
+    checked: AtomicBool,
+    /// The same for each candidate.
+    checked_on: Vec<AtomicBool>,
+    /// Whether some cell broke a claim, as against failing because it could not be judged.
+    differs: AtomicBool,
+}
+
 fn run(path: &Path, args: &Arguments) -> Result<ExitCode> {
     // A trial must own what it uses, and the process ends with the trials.
     let matrix: &'static Matrix = Box::leak(Box::new(Matrix::load(Some(path))?));
-    let selection = Selection { shells: Named::from_environment(), ..Selection::default() };
-    let runner = Arc::new(Runner::new(matrix, &selection, None)?);
-    let checked = Arc::new(AtomicBool::new(false));
+    let selection = Selection {
+        shells: Named::from_environment(),
+        strict: selection::strict_from_environment(),
+        ..Selection::default()
+    };
+    let runner = Runner::new(matrix, &selection, None)?;
+    let suite = Arc::new(Suite {
+        must_judge: args.ignored || std::env::var_os("NEXTEST").is_some(),
+        checked: AtomicBool::new(false),
+        checked_on: runner.plan.candidates.iter().map(|_| AtomicBool::new(false)).collect(),
+        differs: AtomicBool::new(false),
+        runner,
+    });
+    let runner = &suite.runner;
 
     let trials = runner.plan.cells.iter().map(|&cell| {
-        let (runner, checked, name) = (runner.clone(), checked.clone(), runner.plan.name(cell));
-        let must_judge = args.ignored || std::env::var_os("NEXTEST").is_some();
-        (cell, Trial::ignorable_test(name, move || test(&runner, cell, must_judge, &checked)))
+        let suite = suite.clone();
+        (cell, Trial::ignorable_test(runner.plan.name(cell), move || suite.test(cell)))
     });
     let trials: Vec<_> = trials.collect();
     let unfiltered = Arguments { ignored: false, ..args.clone() };
-    let selected = |trial: &Trial| !unfiltered.is_filtered_out(trial);
+    let is_selected = |trial: &Trial| !unfiltered.is_filtered_out(trial);
+    let unskipped = Arguments { skip: Vec::new(), ..unfiltered.clone() };
+    let skips_some =
+        trials.iter().any(|(_, trial)| !is_selected(trial) && !unskipped.is_filtered_out(trial));
 
-    let cells = trials.iter().filter(|(_, trial)| selected(trial)).map(|(cell, _)| *cell);
+    let cells = trials.iter().filter(|(_, trial)| is_selected(trial)).map(|(cell, _)| *cell);
     // nextest starts a process for each test, after a listing that has checked the named shells.
     let wanted =
         if args.exact { cells.filter_map(Cell::shell).collect() } else { runner.wanted(cells) };
     runner.probe(&wanted)?;
 
-    let mut checkable = false;
-    let trials = trials.into_iter().map(|(cell, trial)| {
+    let mut tests = flaw_tests(matrix);
+    for (cell, trial) in trials {
         // nextest takes what is ignored from the listing, and counts all else as passed.
-        let ignored =
-            (args.list || args.ignored) && selected(&trial) && runner.skip_reason(cell).is_some();
-        checkable |= !ignored;
-        trial.with_ignored_flag(ignored)
-    });
-    let trials: Vec<_> = trials.collect();
-    let conclusion = libtest_mimic::run(args, trials);
-
-    // `cargo test NAME` gives its filter to every target, so that may well match nothing here.
-    let whole = args.filter.is_none() && args.skip.is_empty() && !args.ignored && !args.bench;
-    if whole && !(checkable && (args.list || checked.load(Ordering::Relaxed))) {
-        return Err(Error::new(format!("no cell of {} could be checked here", path.display()))
-            .help("install its shells, or give its cases an `expect`"));
+        let is_asked = (args.list || args.ignored) && is_selected(&trial);
+        let ignored = is_asked && suite.foresee(cell) == Prospect::Ignored;
+        tests.push(trial.with_ignored_flag(ignored));
     }
-    Ok(conclusion.exit_code())
+    let conclusion = libtest_mimic::run(args, tests);
+    if suite.differs.load(Ordering::Relaxed) {
+        return Ok(conclusion.exit_code());
+    }
+    if conclusion.has_failed() {
+        return Ok(Conclusion::CannotTell.into());
+    }
+    // `cargo test NAME` gives its filter to every target, so that may well match nothing here.
+    let is_whole = args.filter.is_none() && !skips_some;
+    if args.ignored || args.bench || !(is_whole || skips_some) {
+        return Ok(ExitCode::SUCCESS);
+    }
+    if !suite.checked.load(Ordering::Relaxed) {
+        let help = match skips_some {
+            true => "--skip leaves none: name the test targets that you do want instead",
+            false => "install its shells, or give its cases an `expect`",
+        };
+        let message = format!("no cell of {} could be checked here", path.display());
+        return Err(Error::new(message).help(help));
+    }
+    if is_whole {
+        suite.require_named_shells()?;
+        suite.name_cases_without_cells();
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
-/// With `must_judge`, whoever runs the test would take "ignored" for "passed".
-fn test(
-    runner: &Runner<'static>,
-    cell: Cell<'static>,
-    must_judge: bool,
-    checked: &AtomicBool,
-) -> Result<Completion, Failed> {
-    let reason = match runner.skip_reason(cell) {
-        Some((Status::Skip, why)) => why,
-        _ => {
-            let result = runner.cell(cell);
-            checked.fetch_or(result.status != Status::Unverified, Ordering::Relaxed);
-            match (result.status, result.answer()) {
-                (Status::Pass, _) => return Ok(Completion::Completed),
-                (Status::Unverified, Some(answer)) => format!("unverified: it gave {answer}"),
-                _ => return Err(result.failure().into()),
+/// A test that fails, named `case::matrix`, for each case that has a flaw.
+fn flaw_tests(matrix: &'static Matrix) -> Vec<Trial> {
+    let tests = matrix.flaws.iter().map(|(id, flaws)| {
+        let lines = flaws.iter().map(|flaw| format!("{}: {}", flaw.place, flaw.kind));
+        let lines: Vec<_> = lines.map(|line| printable(&line).into_owned()).collect();
+        Trial::test(format!("{id}::matrix"), move || Err(lines.join("\n").into()))
+    });
+    tests.collect()
+}
+
+#[derive(PartialEq)]
+enum Prospect {
+    Runs,
+    Ignored,
+}
+
+impl Suite {
+    /// What a listing says of `cell`, without running it.
+    fn foresee(&self, cell: Cell<'static>) -> Prospect {
+        match self.runner.skip_reason(cell) {
+            None => self.note_checked(cell),
+            Some(_) if self.runner.is_demanded(cell) => {}
+            Some((Status::Unverified, _)) if self.has_other_claims(cell) => {}
+            Some(_) => return Prospect::Ignored,
+        }
+        Prospect::Runs
+    }
+
+    fn test(&self, cell: Cell<'static>) -> Result<Completion, Failed> {
+        if let Some((Status::Skip, why)) = self.runner.skip_reason(cell) {
+            return self.unjudged(cell, why);
+        }
+        let result = self.runner.cell(cell);
+        if result.status == Status::Unverified {
+            // Its test is then in the listing for the sake of those claims, and they hold.
+            if self.must_judge && self.has_other_claims(cell) && !self.runner.is_demanded(cell) {
+                return Ok(Completion::Completed);
+            }
+            return self.unjudged(cell, format!("unverified: it gave {}", result.value()));
+        }
+        self.note_checked(cell);
+        if result.status == Status::Pass {
+            return Ok(Completion::Completed);
+        }
+        self.differs.fetch_or(result.status == Status::Fail, Ordering::Relaxed);
+        Err(result.failure().into())
+    }
+
+    fn unjudged(&self, cell: Cell<'static>, why: String) -> Result<Completion, Failed> {
+        if self.runner.is_demanded(cell) {
+            return Err(format!("cannot pass with EXITPROOF_STRICT set: {why}").into());
+        }
+        if self.must_judge {
+            return Err(format!("cannot pass: {why}").into());
+        }
+        Ok(Completion::ignored_with(why))
+    }
+
+    /// Whether a cell that has no code can fail all the same.
+    fn has_other_claims(&self, cell: Cell<'static>) -> bool {
+        matches!(cell, Cell::Case(cell) if self.runner.claims(cell).go_beyond_outcome())
+    }
+
+    fn note_checked(&self, cell: Cell<'_>) {
+        self.checked.store(true, Ordering::Relaxed);
+        if let Some(index) = cell.shell() {
+            self.checked_on[index].store(true, Ordering::Relaxed);
+        }
+    }
+
+    fn require_named_shells(&self) -> Result<()> {
+        for (candidate, checked) in self.runner.plan.candidates.iter().zip(&self.checked_on) {
+            if candidate.required && !checked.load(Ordering::Relaxed) {
+                let name = &candidate.label;
+                let message = format!("the shell {name} was named, but no cell was checked on it");
+                return Err(Error::new(message)
+                    .help("give a case an `expect` for it, or take it out of EXITPROOF_SHELLS"));
             }
         }
-    };
-    if must_judge {
-        Err(format!("cannot pass: {reason}").into())
-    } else {
-        Ok(Completion::ignored_with(reason))
+        Ok(())
+    }
+
+    /// These have no test that could show as ignored.
+    fn name_cases_without_cells(&self) {
+        let plan = &self.runner.plan;
+        let with_cells: std::collections::HashSet<_> = plan.cells.iter().map(|c| c.id()).collect();
+        let ids = plan.matrix.ids().filter(|id| !with_cells.contains(id));
+        let cases: Vec<_> =
+            ids.map(|id| CaseEntry { id: id.to_owned(), ..CaseEntry::default() }).collect();
+        if !cases.is_empty() {
+            eprintln!("{}", Gap::NoCell(cases.iter().collect()));
+        }
     }
 }

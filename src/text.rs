@@ -1,4 +1,7 @@
 //! Makes users' text safe to show.
+//!
+//! [`printable`] is the one way by which such text reaches a report. It hides nothing: what it
+//! cannot let through, it writes as an escape.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,9 @@
 //! Versions as shells print them, and the ranges that rules select.
+//!
+//! A [`Version`] keeps its text, since few shells follow semver. A [`Range`] never guesses: of a
+//! version that has no numbers it says that it cannot tell.
+
+use std::collections::BTreeSet;
 
 use semver::{Op, VersionReq};
 use serde::Deserialize;
@@ -40,6 +45,21 @@ impl Version {
         self.lead() == other.lead() && other.numbers.is_some() && self.numbers > other.numbers
     }
 
+    /// Whether a shell could tell this, as against a range mistyped as `5.2+` or `5.2-5.3`.
+    pub fn is_well_formed(&self) -> bool {
+        let text = &self.text[self.lead().len()..];
+        let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let numbers = &text[..text.len() - suffix.len()];
+        let is_complete = numbers.trim_end_matches('.').split('.').count() >= 3;
+        // A package's revision, as in `0.5.12-2`, follows all three numbers and has no dot.
+        let is_second_bound = !suffix.is_empty()
+            && !suffix.contains(char::is_alphabetic)
+            && (!is_complete || suffix.contains('.'));
+        let is_wildcard = numbers.ends_with('.') && suffix.len() < 2;
+        let ends_well = text.ends_with(|c: char| c.is_ascii_alphanumeric());
+        ends_well && !text.contains("..") && !is_second_bound && !is_wildcard
+    }
+
     /// The narrowest range that holds this version, as a matrix writes it.
     pub fn only(&self) -> String {
         match (&self.numbers, self.text.parse::<Range>()) {
@@ -69,13 +89,45 @@ impl Range {
             Self::Build(text) => Some(*text == version.text),
             Self::Numbers(range) => {
                 // What holds for the release 7.7.0 is no claim about its previews.
-                let one_release = matches!(
-                    &range.comparators[..],
-                    [only] if only.op == Op::Exact && only.patch.is_some()
-                );
-                Some(range.matches(version.numbers()?) && !(one_release && version.prerelease))
+                let is_preview = self.is_one_build() && version.prerelease;
+                Some(range.matches(version.numbers()?) && !is_preview)
             }
         }
+    }
+
+    pub fn is_one_build(&self) -> bool {
+        let Self::Numbers(range) = self else { return true };
+        matches!(&range.comparators[..], [only] if only.op == Op::Exact && only.patch.is_some())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !Self::samples([self]).iter().any(|version| self.holds(version) == Some(true))
+    }
+
+    /// A version from each of the stretches into which the bounds of `ranges` cut all versions.
+    pub fn samples<'a>(ranges: impl IntoIterator<Item = &'a Self>) -> Vec<Version> {
+        let mut texts = BTreeSet::from(["0.0.0".to_owned()]);
+        for range in ranges {
+            let bounds = match range {
+                Self::Numbers(range) => &range.comparators,
+                Self::Build(text) => {
+                    texts.insert(text.clone());
+                    continue;
+                }
+            };
+            for bound in bounds {
+                let major = bound.major;
+                let minor = bound.minor.unwrap_or(0);
+                let patch = bound.patch.unwrap_or(0);
+                texts.extend([
+                    format!("{major}.{minor}.{patch}"),
+                    format!("{major}.{minor}.{}", patch.saturating_add(1)),
+                    format!("{major}.{}.0", minor.saturating_add(1)),
+                    format!("{}.0.0", major.saturating_add(1)),
+                ]);
+            }
+        }
+        texts.iter().map(|text| Version::new(text)).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::{attempt, hook, records};
-use crate::plan::selection::{Named, Selection};
+use crate::plan::selection::{self, Named, Selection};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,7 +19,8 @@ Examples:
 Exit status:
   0  something was checked, and all of it holds
   1  something differs from what was expected
-  2  cannot tell: bad input, a named shell is missing or fake, or nothing was checked";
+  2  cannot tell: bad input, a claim that cannot be checked, a named shell that is missing or
+     fake, or no checked cell for a named shell or via, or at all";
 
 /// Drives real shells and asserts which exit code reaches the caller.
 #[derive(Parser)]
@@ -136,6 +137,9 @@ pub struct Select {
     pub narrow: Narrow,
     #[command(flatten)]
     pub on: On,
+    /// Exit with 2 if a cell is skipped or unverified [default: $EXITPROOF_STRICT]
+    #[arg(long)]
+    strict: bool,
 }
 
 #[derive(Args)]
@@ -189,6 +193,7 @@ impl Narrow {
             topic: topic.clone(),
             vias: vias.clone(),
             shells,
+            strict: false,
         }
     }
 
@@ -198,6 +203,11 @@ impl Narrow {
 }
 
 impl Select {
+    pub fn selection(&self) -> Selection {
+        let strict = self.strict || selection::strict_from_environment();
+        Selection { strict, ..self.narrow.on(self.on.shells()) }
+    }
+
     pub fn is_whole(&self) -> bool {
         self.narrow.is_whole() && self.on.shells.is_empty()
     }

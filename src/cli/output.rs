@@ -50,6 +50,12 @@ fn written(result: io::Result<()>) -> Result<()> {
 }
 
 pub fn record(record: &Record, format: Format, for_people: impl FnOnce() -> String) -> Result<()> {
+    if matches!(format, Format::Json | Format::Junit) {
+        // These go to a file or a program, and the job's log must still say why it is red.
+        for gap in record.gaps().iter().filter(|gap| gap.is_error(record)) {
+            let _ = writeln!(io::stderr(), "error: {gap}");
+        }
+    }
     match format {
         Format::Human => human(&for_people()),
         Format::Json => json(record),

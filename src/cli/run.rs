@@ -25,11 +25,7 @@ pub fn run(args: &Run) -> Result<Conclusion> {
 }
 
 pub fn observe(matrix: &Matrix, select: &Select) -> Result<Record> {
-    output::with_progress(&Runner::new(
-        matrix,
-        &select.narrow.on(select.on.shells()),
-        select.on.jobs,
-    )?)
+    output::with_progress(&Runner::new(matrix, &select.selection(), select.on.jobs)?)
 }
 
 pub fn show(record: &Record, args: &Run, unasked: Grid) -> Result<Conclusion> {
@@ -49,7 +45,7 @@ pub fn shells(on: &On, format: Plain) -> Result<Conclusion> {
             dialect: &candidate.shell.dialect,
             version: build.ok().map(|build| &*build.version.text),
             path: build.ok().map(|build| &*build.path),
-            absent: build.err(),
+            absent: build.err().map(ToString::to_string),
         }
     });
     let found: Vec<_> = found.collect();

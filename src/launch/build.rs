@@ -1,16 +1,18 @@
 //! Accepts a shell once it has told its version and returned a code that it was asked for.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::Path;
 
 use super::invocation::{Invocation, RunOptions};
+use crate::error::Error;
 use crate::matrix::Matrix;
 use crate::matrix::shell::Shell;
 use crate::matrix::template::Values;
 use crate::matrix::via::COMMAND;
 use crate::os::Os;
 use crate::outcome::{Code, Outcome};
-use crate::process::{self, DEFAULT_TIMEOUT, Streams};
+use crate::process::{self, Attempt, DEFAULT_TIMEOUT, Streams};
 use crate::text::shorten;
 use crate::version::{UNVERSIONED, Version};
 use crate::workspace::folder::Folder;
@@ -23,6 +25,25 @@ pub struct Build {
     pub version: Version,
 }
 
+/// Why a shell has no build.
+#[derive(Clone, Debug)]
+pub enum Absence {
+    NotFound(String),
+    /// A program was found, and did not act as that shell.
+    Refused(String),
+    /// A failure of our own, which says nothing about the shell.
+    Unknown(Error),
+}
+
+impl fmt::Display for Absence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotFound(why) | Self::Refused(why) => f.write_str(why),
+            Self::Unknown(error) => error.fmt(f),
+        }
+    }
+}
+
 impl Build {
     /// The build at `path`, or why it is not one of `shell`.
     pub fn probe(
@@ -30,9 +51,10 @@ impl Build {
         shell: &Shell,
         path: &Path,
         scratch: &Scratch,
-    ) -> Result<Self, String> {
-        let refused =
-            |why: &str| format!("{} is not a working {}: {why}", path.display(), *shell.name);
+    ) -> Result<Self, Absence> {
+        let refused = |why: &str| {
+            Absence::Refused(format!("{} is not a working {}: {why}", path.display(), *shell.name))
+        };
         if shell.windows.imitated_by_wine && process::under_wine() {
             return Err(refused("it is Wine's imitation"));
         }
@@ -40,7 +62,7 @@ impl Build {
         let launch = matrix.via(COMMAND).launch_for(shell, Os::CURRENT);
         let launch = launch.ok_or_else(|| refused("the via `command` has no launch for it"))?;
 
-        // It varies, so that no fixed code passes, and it is none that a failure gives.
+        // The code varies, so that no fixed one passes, and no shell gives it for an error.
         let code = Code(20 + (std::process::id() % 40) as i32);
         let text = &shell.version.replace("{code}", &code.to_string());
         let run = || {
@@ -54,9 +76,12 @@ impl Build {
                 timeout: DEFAULT_TIMEOUT,
                 streams: Streams::default(),
             };
-            Invocation::new(launch, values)?.run(&folder, setting)
+            Invocation::new(launch, values)?.attempt(&folder, setting)
         };
-        let (finished, _) = run().map_err(|error| error.to_string())?;
+        let finished = match run().map_err(Absence::Unknown)? {
+            Attempt::Ran((finished, _)) => finished,
+            Attempt::Refused(error) => return Err(refused(&error.to_string())),
+        };
 
         if finished.outcome != Outcome::Exit(code) {
             let mut why = format!("asked to exit {code}, it {}", finished.outcome.phrase());

@@ -2,6 +2,7 @@
 
 use super::Matrix;
 use super::case::Case;
+use super::rule::Rule;
 use super::shell::Shell;
 use super::via::{Launch, Via};
 use crate::os::Os;
@@ -14,6 +15,13 @@ pub struct Slot<'m> {
     pub os: Os,
     pub launch: &'m Launch,
     pub text: &'m str,
+}
+
+impl Slot<'_> {
+    /// Whether `rule` selects it on some version of its shell.
+    pub fn is_reached_by(&self, rule: &Rule) -> bool {
+        rule.reaches(self.shell, &self.via.name, self.os)
+    }
 }
 
 impl Matrix {

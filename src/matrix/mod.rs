@@ -1,4 +1,8 @@
-//! The matrix. Cases, hook rows, shells and vias, read and checked.
+//! The matrix: cases, hook rows, shells and vias, read and checked.
+//!
+//! [`Matrix`] is one file with all that it includes. Loading refuses what could not run as its
+//! author meant, and notes as a [`Flaw`] what runs but can never be checked. It never starts a
+//! process, and never looks at which shells this machine has.
 
 pub mod case;
 #[cfg(test)]
@@ -7,6 +11,7 @@ pub mod cells;
 mod check;
 pub mod copy;
 pub mod de;
+pub mod flaw;
 pub mod hook;
 mod load;
 mod names;
@@ -24,6 +29,7 @@ use serde::Deserialize;
 
 use self::case::{Case, Override};
 use self::de::{Located, Names};
+use self::flaw::Flaw;
 use self::hook::HookRow;
 pub use self::load::DEFAULT_PATH;
 use self::shell::Shell;
@@ -70,6 +76,8 @@ pub struct Matrix {
     pub vias: Vec<Via>,
     pub cases: Vec<Case>,
     pub hooks: Vec<HookRow>,
+    /// By the id of their case or hook row.
+    pub flaws: BTreeMap<String, Vec<Flaw>>,
 }
 
 #[derive(Debug)]

@@ -75,6 +75,17 @@ impl Rule {
         self.code.map(Outcome::Exit).or(self.signal.map(Outcome::Signal))
     }
 
+    pub fn selects_everything(&self) -> bool {
+        let names = [&self.dialect, &self.shell, &self.via];
+        names.iter().all(|names| names.is_empty()) && self.os.is_empty() && self.version.is_none()
+    }
+
+    /// Whether it names one shell, via, system and build, as the rules that `bless` writes do.
+    pub fn is_for_one_cell(&self) -> bool {
+        let names_one = self.shell.len() == 1 && self.via.len() == 1 && self.os.len() == 1;
+        names_one && self.version.as_ref().is_some_and(Range::is_one_build)
+    }
+
     /// Whether it selects some version of `shell`.
     pub fn reaches(&self, shell: &Shell, via: &str, os: Os) -> bool {
         let selector = Selector { dialect: &self.dialect, shell: &self.shell, os: &self.os };

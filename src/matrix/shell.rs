@@ -33,6 +33,10 @@ pub struct Shell {
     /// What differs on Windows.
     #[serde(default)]
     pub windows: OnWindows,
+
+    /// It is not built in, so its versions may have any shape.
+    #[serde(skip)]
+    pub is_users_own: bool,
 }
 
 /// In paths, `%NAME%` is an environment variable, or a registry value such as `%HKLM\Key\Value%`.

@@ -123,8 +123,12 @@ impl Source {
 
     /// Points at `word`, in the list or table that starts at `offset`.
     pub fn blame_word(&self, error: Error, offset: usize, word: &str) -> Error {
-        let rest = self.text.get(offset..).unwrap_or_default();
-        let entry = rest.split("\n[[").next().unwrap_or(rest);
-        self.blame(error, offset + entry.find(word).unwrap_or(0))
+        self.blame(error, self.find_word(offset, word).unwrap_or(offset))
+    }
+
+    /// Where `word` stands, from `offset` to the end of the same entry.
+    pub fn find_word(&self, offset: usize, word: &str) -> Option<usize> {
+        let entry = self.text.get(offset..)?.split("\n[[").next()?;
+        Some(offset + entry.find(word)?)
     }
 }

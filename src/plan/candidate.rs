@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use super::selection::Named;
 use crate::error::{Error, Result};
-use crate::launch::build::Build;
+use crate::launch::build::{Absence, Build};
 use crate::launch::find;
 use crate::matrix::Matrix;
 use crate::matrix::shell::Shell;
@@ -18,22 +18,32 @@ pub struct Candidate<'m> {
     pub label: String,
     /// It was named, so its absence is an error.
     pub required: bool,
+    /// It was named for this very selection, so it is also an error if no cell is checked on it.
+    pub must_be_checked: bool,
     path: Option<PathBuf>,
     matrix: &'m Matrix,
-    build: OnceLock<Result<Build, String>>,
+    build: OnceLock<Result<Build, Absence>>,
 }
 
 /// The named shells, or else all of the matrix's.
 pub fn list<'m>(matrix: &'m Matrix, named: &[Named]) -> Result<Vec<Candidate<'m>>> {
     let candidate = |shell: &'m Shell, path, required| {
         let label = shell.name.to_string();
-        Candidate { shell, label, required, path, matrix, build: OnceLock::new() }
+        Candidate {
+            shell,
+            label,
+            required,
+            must_be_checked: required,
+            path,
+            matrix,
+            build: OnceLock::new(),
+        }
     };
     if named.is_empty() {
         return Ok(matrix.shells.iter().map(|shell| candidate(shell, None, false)).collect());
     }
     let mut candidates: Vec<Candidate<'m>> = Vec::new();
-    for Named { name, path } in named {
+    for Named { name, path, .. } in named {
         let mut new = candidate(matrix.shell(name)?, path.clone(), true);
         let same: Vec<_> =
             candidates.iter().filter(|old| *old.shell.name == *new.shell.name).collect();
@@ -49,21 +59,24 @@ pub fn list<'m>(matrix: &'m Matrix, named: &[Named]) -> Result<Vec<Candidate<'m>
 }
 
 impl Candidate<'_> {
-    pub fn locate(&self) -> Result<PathBuf, String> {
-        find::locate(self.shell, self.path.as_deref())
+    /// The build, which is asked for its version at the first call, or why there is none.
+    pub fn build(&self, scratch: &Scratch) -> Result<&Build, &Absence> {
+        let identify = || {
+            let path = find::locate(self.shell, self.path.as_deref()).map_err(Absence::NotFound)?;
+            Build::probe(self.matrix, self.shell, &path, scratch)
+        };
+        self.build.get_or_init(identify).as_ref()
     }
 
-    /// The build, probed at the first call, or why there is none.
-    pub fn build(&self, scratch: &Scratch) -> Result<&Build, &str> {
-        let probe = || Build::probe(self.matrix, self.shell, &self.locate()?, scratch);
-        self.build.get_or_init(probe).as_ref().map_err(String::as_str)
-    }
-
-    /// Refuses a named shell that is missing or fake.
+    /// Refuses a named shell that is missing or fake, and any shell that we failed to check.
     pub fn require(&self, scratch: &Scratch) -> Result<()> {
-        match self.required.then(|| self.build(scratch)) {
-            Some(Err(why)) => {
-                Err(Error::new(format!("the shell {} is required: {why}", *self.shell.name)))
+        let name = &*self.shell.name;
+        match self.build(scratch) {
+            Err(Absence::Unknown(error)) => {
+                Err(Error::new(format!("cannot tell whether the shell {name} works: {error}")))
+            }
+            Err(why) if self.required => {
+                Err(Error::new(format!("the shell {name} is required: {why}")))
             }
             _ => Ok(()),
         }

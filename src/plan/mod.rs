@@ -1,10 +1,13 @@
-//! The plan. Which cells a selection makes, and on which shells.
+//! The plan: which cells a selection makes, and on which shells.
+//!
+//! A [`Plan`] lists the cells of every shell that might run, whether or not it is installed.
+//! Making one starts no process: a shell is looked for only when a cell needs it.
 
 pub mod candidate;
 pub mod selection;
 
 use self::candidate::Candidate;
-use self::selection::Selection;
+use self::selection::{Selection, Vias};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
@@ -23,6 +26,10 @@ pub struct Plan<'m> {
     pub hooks: Vec<&'m HookRow>,
     /// The cells of every candidate, whether or not it turns out to be there.
     pub cells: Vec<Cell<'m>>,
+    /// The vias that were asked for by name. Each must have a checked cell.
+    pub named_vias: Vec<(String, Vias)>,
+    /// A cell that is skipped or unverified is an error.
+    pub strict: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +63,11 @@ impl<'m> Plan<'m> {
     pub fn new(matrix: &'m Matrix, selection: &Selection) -> Result<Self> {
         let vias = selection.vias(matrix)?;
         let (cases, hooks) = selection.entries(matrix)?;
-        let candidates = candidate::list(matrix, &selection.shells)?;
+        let mut candidates = candidate::list(matrix, &selection.shells)?;
+        // A job names its shells once, and cannot know which of them a narrower run will use.
+        if !selection.is_whole() && selection.shells.iter().all(|shell| shell.is_from_environment) {
+            candidates.iter_mut().for_each(|candidate| candidate.must_be_checked = false);
+        }
         let mut cells = Vec::new();
         for &case in &cases {
             for (shell, candidate) in candidates.iter().enumerate() {
@@ -84,7 +95,8 @@ impl<'m> Plan<'m> {
                 cells.extend(hosts.map(|host| Cell::Hook(HookCell { row, shell, host })));
             }
         }
-        Ok(Self { matrix, candidates, cases, hooks, cells })
+        let named_vias = selection.named_vias(matrix)?;
+        Ok(Self { matrix, candidates, cases, hooks, cells, named_vias, strict: selection.strict })
     }
 
     /// `case::shell::via`, which names a cell's test.
@@ -97,7 +109,15 @@ impl<'m> Plan<'m> {
     }
 }
 
-impl Cell<'_> {
+impl<'m> Cell<'m> {
+    /// The id of its case or hook row.
+    pub fn id(self) -> &'m str {
+        match self {
+            Self::Case(cell) => &cell.case.id,
+            Self::Hook(cell) => &cell.row.id,
+        }
+    }
+
     /// Index of its candidate.
     pub fn shell(self) -> Option<usize> {
         match self {

@@ -19,6 +19,15 @@ pub struct Selection {
     pub topic: Option<String>,
     pub shells: Vec<Named>,
     pub vias: Vec<String>,
+    /// A cell that is skipped or unverified is an error.
+    pub strict: bool,
+}
+
+/// Whether `EXITPROOF_STRICT` is set to anything but a way of saying no.
+pub fn strict_from_environment() -> bool {
+    let value = env::var_os("EXITPROOF_STRICT").unwrap_or_default();
+    let value = value.to_string_lossy().trim().to_lowercase();
+    !["", "0", "false", "no", "off"].contains(&value.as_str())
 }
 
 /// A required shell: `NAME` or `NAME=PATH`.
@@ -26,12 +35,18 @@ pub struct Selection {
 pub struct Named {
     pub name: String,
     pub path: Option<PathBuf>,
+    /// `EXITPROOF_SHELLS` named it, for a whole job and not for one command.
+    pub is_from_environment: bool,
 }
 
 impl From<&str> for Named {
     fn from(text: &str) -> Self {
         let (name, path) = text.split_once('=').map_or((text, None), |(n, path)| (n, Some(path)));
-        Self { name: name.trim().to_owned(), path: path.map(|path| path.trim().into()) }
+        Self {
+            name: name.trim().to_owned(),
+            path: path.map(|path| path.trim().into()),
+            is_from_environment: false,
+        }
     }
 }
 
@@ -39,11 +54,13 @@ impl Named {
     pub fn from_environment() -> Vec<Self> {
         let list = env::var_os("EXITPROOF_SHELLS").unwrap_or_default();
         let list = list.to_string_lossy();
-        list.split(',').filter(|entry| !entry.trim().is_empty()).map(Self::from).collect()
+        let entries = list.split(',').filter(|entry| !entry.trim().is_empty());
+        entries.map(|entry| Self { is_from_environment: true, ..entry.into() }).collect()
     }
 }
 
 /// The selected vias, in their usual spelling.
+#[derive(Clone, Debug)]
 pub struct Vias(Vec<String>);
 
 impl Vias {
@@ -66,18 +83,29 @@ impl Selection {
         self.topic.as_ref().is_none_or(|wanted| heading().contains(&wanted.to_lowercase()))
     }
 
+    /// Whether it takes every case and via.
+    pub fn is_whole(&self) -> bool {
+        self.filter.is_none() && self.topic.is_none() && self.vias.is_empty()
+    }
+
     pub fn vias(&self, matrix: &Matrix) -> Result<Vias> {
-        let mut selected = Vec::new();
+        let named = self.named_vias(matrix)?;
+        Ok(Vias(named.into_iter().flat_map(|(_, vias)| vias.0).collect()))
+    }
+
+    /// Each name that was given, with the vias that it stands for.
+    pub(super) fn named_vias(&self, matrix: &Matrix) -> Result<Vec<(String, Vias)>> {
+        let mut named = Vec::new();
         for name in &self.vias {
-            match name.parse::<Host>() {
-                Ok(host) if name.contains('@') => selected.push(host.via()),
-                Ok(_) => selected.push(Host::NAME.to_owned()),
-                Err(_) => {
-                    selected.extend(matrix.vias_named(name)?.iter().map(|via| via.name.to_string()))
-                }
-            }
+            let members = match name.parse::<Host>() {
+                Ok(host) if name.contains('@') => vec![host.via()],
+                Ok(_) => vec![name.to_lowercase()],
+                Err(_) => matrix.vias_named(name)?.iter().map(|via| via.name.to_string()).collect(),
+            };
+            let usual = if let [only] = &members[..] { only } else { name };
+            named.push((usual.clone(), Vias(members)));
         }
-        Ok(Vias(selected))
+        Ok(named)
     }
 
     pub(super) fn entries<'m>(

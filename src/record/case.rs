@@ -52,6 +52,25 @@ pub struct CaseEntry {
     /// What sources say of the shells that cannot run on this system. Not observations.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cited: Vec<Cited>,
+    /// The shells for want of which it lost cells: those that it names, and those for which it has
+    /// a text that no other shell ran.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub absent: Vec<String>,
+    /// Its claims that can never be checked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flaws: Vec<FlawEntry>,
+}
+
+/// A rule that no cell can select, or a `needs` that nothing can meet.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct FlawEntry {
+    /// The matrix file in which it stands.
+    pub file: String,
+    /// Its line.
+    pub line: usize,
+    /// What is wrong with it.
+    pub problem: String,
 }
 
 /// A cell that was not run, and what a source says of it.
@@ -99,6 +118,8 @@ impl CaseEntry {
             run: texts.iter().map(|&(key, text)| (key.to_owned(), text.to_owned())).collect(),
             files: shown(&case.files),
             cited: cited(matrix, case),
+            absent: Vec::new(),
+            flaws: flaws(matrix, &case.id),
         }
     }
 
@@ -134,9 +155,20 @@ impl CaseEntry {
             source: row.source.clone(),
             files: shown(&row.files),
             cited: Vec::new(),
+            absent: Vec::new(),
+            flaws: flaws(matrix, &row.id),
             run,
         }
     }
+}
+
+fn flaws(matrix: &Matrix, id: &str) -> Vec<FlawEntry> {
+    let flaws = matrix.flaws.get(id).into_iter().flatten().map(|flaw| FlawEntry {
+        file: flaw.place.file.clone(),
+        line: flaw.place.line,
+        problem: flaw.kind.to_string(),
+    });
+    flaws.collect()
 }
 
 fn shown(files: &BTreeMap<String, String>) -> BTreeMap<String, String> {

@@ -150,6 +150,11 @@ impl Cell {
         self.answer().map_or_else(|| self.status.to_string(), |answer| answer.to_string())
     }
 
+    /// Whether it was held to a claim, whatever came of that.
+    pub(crate) fn was_tried(&self) -> bool {
+        !matches!(self.status, Status::Skip | Status::Unverified)
+    }
+
     pub(crate) fn is_red(&self) -> bool {
         matches!(self.status, Status::Fail | Status::Error)
     }

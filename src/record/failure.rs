@@ -7,8 +7,12 @@ use crate::text::printable;
 
 impl Cell {
     pub(crate) fn failure(&self) -> String {
+        format!("{}\n  {}", self.headline(), self.account().join("\n  "))
+    }
+
+    pub(crate) fn headline(&self) -> String {
         let word = if self.status == Status::Error { "ERROR" } else { "FAIL" };
-        format!("{word} {}\n  {}", self.heading(), self.account().join("\n  "))
+        format!("{word} {}", self.heading())
     }
 
     pub(crate) fn heading(&self) -> String {

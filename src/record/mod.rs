@@ -1,8 +1,12 @@
-//! The record. What one run observed, from which every report and diff is made.
+//! The record: what one run observed, from which every report and diff is made.
+//!
+//! A [`Record`] describes its own cases, shells and vias, so it can be read without its matrix.
+//! It never stores what a cell printed, which could hold secrets and varies between runs.
 
 pub mod case;
 pub mod cell;
 mod failure;
+pub mod gap;
 #[cfg(feature = "cli")]
 pub mod json;
 #[cfg(feature = "cli")]
@@ -18,6 +22,7 @@ use self::case::CaseEntry;
 use self::cell::Cell;
 use crate::judge::Status;
 use crate::os::Os;
+use crate::plan::selection::Vias;
 
 pub const FORMAT: u32 = 1;
 
@@ -35,6 +40,9 @@ pub struct Record {
     /// Windows programs ran under Wine, not on Windows.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) wine: bool,
+    /// A cell that is skipped or unverified makes this run an error.
+    #[serde(skip)]
+    pub(crate) strict: bool,
     /// The builds that ran.
     #[serde(default)]
     pub(crate) shells: Vec<ShellEntry>,
@@ -64,6 +72,9 @@ pub struct ShellEntry {
     /// What it calls a via, such as `-Command`.
     #[serde(default)]
     pub labels: BTreeMap<String, String>,
+    /// It was named, so some cell must be checked on it.
+    #[serde(skip)]
+    pub required: bool,
 }
 
 /// A shell that did not run.
@@ -78,7 +89,7 @@ pub struct Absent {
 }
 
 /// A via.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
 pub struct ViaEntry {
     /// Its name.
@@ -91,6 +102,9 @@ pub struct ViaEntry {
     /// Where its way of launching is shown.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
+    /// It was named, so some cell must be checked by one of these. A group has several.
+    #[serde(skip)]
+    pub required: Option<Vias>,
 }
 
 /// What a run comes to. As an `ExitCode` it is 0, 1 or 2.
@@ -121,7 +135,10 @@ impl Record {
         let any = |status| self.cells.iter().any(|cell| cell.status == status);
         if any(Status::Fail) {
             Conclusion::Differs
-        } else if any(Status::Error) || !any(Status::Pass) {
+        } else if any(Status::Error)
+            || !any(Status::Pass)
+            || self.gaps().iter().any(|gap| gap.is_error(self))
+        {
             Conclusion::CannotTell
         } else {
             Conclusion::Holds
@@ -150,11 +167,14 @@ impl fmt::Display for Tally {
     }
 }
 
-/// Each failure, then the counts.
+/// Each failure, what was left unchecked, then the counts.
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for cell in self.cells.iter().filter(|cell| cell.is_red()) {
             writeln!(f, "{}\n", cell.failure())?;
+        }
+        for gap in self.gaps() {
+            writeln!(f, "{gap}")?;
         }
         Tally::of(&self.cells).fmt(f)
     }

@@ -5,28 +5,88 @@ use std::{env, slice};
 
 use super::markdown;
 use crate::error::Place;
-use crate::record::{Conclusion, Record, Tally};
+use crate::record::cell::Cell;
+use crate::record::gap::Gap;
+use crate::record::{Record, Tally};
+use crate::text::shorten;
 
 /// GitHub drops a step's summary that is over 1 MiB.
 const SUMMARY_LIMIT: usize = 1_000_000;
 const FAILURES_SHOWN: usize = 50;
 
-/// The runner obeys a log line that starts with `::`, so users' text is only ever within one.
+/// GitHub keeps this many error annotations of a step, and this many characters of each.
+const ERROR_LIMIT: usize = 10;
+const MESSAGE_LIMIT: usize = 4096;
+
+struct Annotation {
+    place: Option<Place>,
+    title: String,
+    lines: Vec<String>,
+}
+
+/// The runner obeys a log line that starts with `::`, so users' text never starts one.
 pub fn annotations(record: &Record) -> String {
-    let mut out = String::new();
-    for cell in record.cells.iter().filter(|cell| cell.is_red()) {
-        let place = cell.detail.as_ref().and_then(|detail| detail.place.as_ref());
-        let place = place.and_then(location).unwrap_or_default();
-        out += &format!(
-            "::error {place}title={}::{}\n",
-            property(&cell.heading()),
-            data(&cell.account().join("\n"))
-        );
+    let (serious, notes): (Vec<_>, Vec<_>) =
+        record.gaps().into_iter().partition(|gap| gap.is_error(record));
+    let red = record.cells.iter().filter(|cell| cell.is_red());
+    let mut errors: Vec<_> = red.map(Annotation::of_cell).collect();
+    errors.extend(serious.iter().map(Annotation::of_gap));
+    if !record.checks_something() {
+        errors.push(Annotation::general(vec!["Nothing was checked.".to_owned()]));
     }
-    if out.is_empty() && record.conclusion() == Conclusion::CannotTell {
-        out += "::error title=exitproof::Nothing was checked.\n";
+
+    let mut out = String::new();
+    if errors.len() > ERROR_LIMIT {
+        let rest = errors.split_off(ERROR_LIMIT - 1);
+        let mut lines = vec![format!("{} more, which the log lists:", rest.len())];
+        lines.extend(rest.iter().map(|error| format!("{}: {}", error.title, error.lines[0])));
+        // The runner obeys the older `##[` anywhere in a line.
+        out.extend(lines[1..].iter().map(|line| format!("- {}\n", line.replace("##[", "## ["))));
+        errors.push(Annotation::general(lines));
+    }
+    out.extend(errors.iter().map(|error| error.command("error")));
+    if !notes.is_empty() {
+        let lines = notes.iter().map(Gap::to_string).collect();
+        out += &Annotation::general(lines).command("warning");
     }
     format!("{out}{}\n", Tally::of(&record.cells))
+}
+
+impl Annotation {
+    fn general(lines: Vec<String>) -> Self {
+        Self { place: None, title: "exitproof".to_owned(), lines }
+    }
+
+    fn of_cell(cell: &Cell) -> Self {
+        let place = cell.detail.as_ref().and_then(|detail| detail.place.clone());
+        Self { place, title: cell.heading(), lines: cell.account() }
+    }
+
+    fn of_gap(gap: &Gap<'_>) -> Self {
+        let place = match gap {
+            Gap::Flaw(flaw) => Some(Place { file: flaw.file.clone(), line: flaw.line }),
+            _ => None,
+        };
+        Self { place, ..Self::general(vec![gap.to_string()]) }
+    }
+
+    fn command(&self, level: &str) -> String {
+        let place = self.place.as_ref().and_then(location).unwrap_or_default();
+        // No one line may crowd out the others, such as the command that repeats the cell.
+        let lines: Vec<_> =
+            self.lines.iter().map(|line| shorten(line, MESSAGE_LIMIT / 8)).collect();
+        let mut message = String::new();
+        for c in lines.join("\n").chars() {
+            // Escaped bytes are never fewer than what GitHub counts.
+            let escaped = data(c.encode_utf8(&mut [0; 4]));
+            if message.len() + escaped.len() + '…'.len_utf8() > MESSAGE_LIMIT {
+                message.push('…');
+                break;
+            }
+            message += &escaped;
+        }
+        format!("::{level} {place}title={}::{message}\n", property(&self.title))
+    }
 }
 
 /// GitHub wants a path from the root of the repository, wherever the step ran.
@@ -56,8 +116,14 @@ fn property(text: &str) -> String {
 
 pub fn summary(record: &Record) -> String {
     let mut out = format!("## exitproof: {}\n\n", Tally::of(&record.cells));
+    let gaps = record.gaps();
+    if !gaps.is_empty() {
+        let shown = gaps.iter().take(FAILURES_SHOWN);
+        let lines: Vec<_> = shown.map(|gap| shorten(&format!("{gap:#}"), MESSAGE_LIMIT)).collect();
+        out += &format!("Not checked:\n\n{}", markdown::list(&lines));
+    }
     for cell in record.cells.iter().filter(|cell| cell.is_red()).take(FAILURES_SHOWN) {
-        out += &markdown::block(&cell.failure());
+        out += &markdown::block(&shorten(&cell.failure(), MESSAGE_LIMIT));
     }
     let tables = markdown::tables(slice::from_ref(record));
     if out.len() + tables.len() < SUMMARY_LIMIT {

@@ -31,13 +31,24 @@ pub fn render(records: &[Record]) -> String {
         "topics": Vec::from_iter(topics),
     });
     tidy(&mut data);
-    format!(
+    let page = format!(
         include_str!("../../templates/page.html"),
         style = include_str!("../../templates/page.css"),
         script = include_str!("../../templates/page.js"),
         // Within a script element, only `<` can start anything.
         data = data.to_string().replace('<', "\\u003c"),
-    )
+    );
+    page.replacen("<footer>", &format!("<footer>{}", not_checked(records)), 1)
+}
+
+fn not_checked(records: &[Record]) -> String {
+    let escape = |text: &String| text.replace('&', "&amp;").replace('<', "&lt;");
+    let items: String =
+        super::dropped(records).iter().map(|gap| format!("<li>{}</li>", escape(gap))).collect();
+    if items.is_empty() {
+        return items;
+    }
+    format!("\n  <h2>Not checked</h2>\n  <ul>{items}</ul>")
 }
 
 fn case(table: &Table<'_>, row: &Row<'_>) -> Value {

@@ -12,6 +12,10 @@ const LEGEND: &str = "`!` code changed, **`!!` failure became success**, `~` obs
 pub fn render(records: &[Record]) -> String {
     let table = Table::observed(records).with_cited().without_gaps();
     let mut out = format!("# Exit codes by shell\n\n{LEGEND}\n\n");
+    let dropped = super::dropped(records);
+    if !dropped.is_empty() {
+        out += &format!("## Not checked\n\n{}", list(&dropped));
+    }
     for topic in &table.topics {
         out += &grid(&table, topic);
         out += "<details><summary>What each case runs</summary>\n\n";
@@ -113,6 +117,10 @@ fn source(source: Option<&str>) -> String {
         Some(other) => format!("Source: {}", text(other)),
         None => String::new(),
     }
+}
+
+pub fn list(items: &[String]) -> String {
+    items.iter().map(|item| format!("- {}\n", text(item))).collect::<String>() + "\n"
 }
 
 /// A fenced block that nothing in `content` can close.

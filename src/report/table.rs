@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use indexmap::IndexMap;
+
 use super::loss::Loss;
 use crate::judge::Status;
 use crate::record::case::{CaseEntry, Cited};
@@ -73,21 +75,16 @@ impl<'r> Table<'r> {
             }
         }
 
-        let (mut rows, order) = rows(records, &columns);
-        let mut topics: Vec<Topic<'r>> = Vec::new();
-        for row in order.into_iter().filter_map(|index| rows[index].take()) {
-            let title = row.case.topic.as_deref();
-            match topics.iter_mut().rev().find(|topic| topic.title == title) {
-                Some(topic) => topic.rows.push(row),
-                None => topics.push(Topic { title, rows: vec![row] }),
-            }
+        let mut topics = IndexMap::<_, Vec<_>>::new();
+        for row in rows(records, &columns) {
+            topics.entry(row.case.topic.as_deref()).or_default().push(row);
         }
-        let mut vias: Vec<&ViaEntry> = Vec::new();
+        let topics = topics.into_iter().map(|(title, rows)| Topic { title, rows }).collect();
+        let mut vias = IndexMap::new();
         for via in records.iter().flat_map(|record| &record.vias) {
-            if !vias.iter().any(|known| known.name == via.name) {
-                vias.push(via);
-            }
+            vias.entry(&via.name).or_insert(via);
         }
+        let vias = vias.into_values().collect();
         Self { columns, topics, vias }
     }
 
@@ -123,52 +120,45 @@ impl<'r> Table<'r> {
     }
 }
 
-/// The rows, and their order: each case comes after the one before it in its own record.
-fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> (Vec<Option<Row<'r>>>, Vec<usize>) {
-    // A list linked through `next`, whose head is the empty row 0.
-    let (mut rows, mut next) = (vec![None], vec![0]);
-    let mut variants: HashMap<&str, Vec<(&str, usize)>> = HashMap::new();
+/// A row for each id and text. Each comes after the case before it in its own record.
+fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> Vec<Row<'r>> {
+    let mut rows = IndexMap::new();
+    let mut texts = HashMap::new();
     for record in records {
-        let (mut own, mut previous) = (HashMap::new(), 0);
+        // The known rows take the odd ranks, so that new ones can be sorted in between them.
+        let mut ranks: Vec<_> = (0..rows.len()).map(|index| 2 * index + 1).collect();
+        let mut rank = 0;
         for case in &record.cases {
-            let known = variants.entry(&case.id).or_default();
-            previous =
-                known.iter().find(|(hash, _)| *hash == case.hash).map_or(previous, |&(_, row)| row);
-            if !known.iter().any(|(hash, _)| *hash == case.hash) {
-                known.push((&case.hash, rows.len()));
-                let name = if known.len() == 1 {
-                    case.id.clone()
-                } else {
-                    format!("{} (text {})", case.id, known.len())
-                };
-                next.push(next[previous]);
-                next[previous] = rows.len();
-                previous = rows.len();
-                rows.push(Some(Row { case, name, entries: Vec::new() }));
+            let key = (&*case.id, &*case.hash);
+            if let Some(index) = rows.get_index_of(&key) {
+                rank = ranks[index].next_multiple_of(2);
+                continue;
             }
-            own.insert(&*case.id, previous);
+            let number = texts.entry(&case.id).and_modify(|number| *number += 1).or_insert(1);
+            let name = match *number {
+                1 => case.id.clone(),
+                number => format!("{} (text {number})", case.id),
+            };
+            rows.insert(key, Row { case, name, entries: Vec::new() });
+            ranks.push(rank);
         }
+        let mut ranked: Vec<_> = ranks.into_iter().zip(rows).collect();
+        ranked.sort_by_key(|(rank, _)| *rank);
+        rows = ranked.into_iter().map(|(_, row)| row).collect();
+
+        let hashes: HashMap<_, _> = record.cases.iter().map(|c| (&c.id, &*c.hash)).collect();
         for cell in &record.cells {
-            let column =
-                columns.iter().position(|column| column.is(record, &cell.shell, &cell.version));
-            if let (Some(column), Some(row)) =
-                (column, own.get(&*cell.case).and_then(|&at| rows[at].as_mut()))
-            {
-                row.entries.retain(|entry| (entry.column, entry.via) != (column, &cell.via));
-                let loss = Loss::of(row.case.intent, cell.answer());
-                row.entries.push(Entry {
-                    column,
-                    via: &cell.via,
-                    evidence: Evidence::Observed(cell),
-                    loss,
-                });
-            }
+            let is_own = |column: &Column<'_>| column.is(record, &cell.shell, &cell.version);
+            let Some(column) = columns.iter().position(is_own) else { continue };
+            let Some(&hash) = hashes.get(&cell.case) else { continue };
+            let row = &mut rows[&(&*cell.case, hash)];
+            row.entries.retain(|entry| (entry.column, entry.via) != (column, &cell.via));
+            let loss = Loss::of(row.case.intent, cell.answer());
+            let evidence = Evidence::Observed(cell);
+            row.entries.push(Entry { column, via: &cell.via, evidence, loss });
         }
     }
-    let order =
-        std::iter::successors(Some(next[0]), |&row| Some(next[row])).take_while(|&row| row != 0);
-    let order = order.collect();
-    (rows, order)
+    rows.into_values().collect()
 }
 
 impl Column<'_> {
@@ -204,25 +194,17 @@ pub struct Line<'r> {
 impl<'r> Row<'r> {
     /// One line for all the vias on which each shell gives the same.
     pub fn lines(&self) -> Vec<Line<'r>> {
-        let mut by_via: Vec<Line<'r>> = Vec::new();
+        let mut by_via = IndexMap::<_, BTreeMap<_, _>>::new();
         for &entry in &self.entries {
-            match by_via.iter_mut().find(|line| line.vias[0] == entry.via) {
-                Some(line) => drop(line.entries.insert(entry.column, entry)),
-                None => by_via
-                    .push(Line { vias: vec![entry.via], entries: [(entry.column, entry)].into() }),
-            }
+            by_via.entry(entry.via).or_default().insert(entry.column, entry);
         }
-        let texts = |line: &Line<'r>| {
-            line.entries.values().map(|e| (e.column, e.text())).collect::<Vec<_>>()
-        };
-        let mut lines: Vec<Line<'r>> = Vec::new();
-        for line in by_via {
-            match lines.iter_mut().find(|other| texts(other) == texts(&line)) {
-                Some(other) => other.vias.extend(line.vias),
-                None => lines.push(line),
-            }
+        let mut lines = IndexMap::new();
+        for (via, entries) in by_via {
+            let texts: Vec<_> =
+                entries.values().map(|entry| (entry.column, entry.text())).collect();
+            lines.entry(texts).or_insert(Line { vias: Vec::new(), entries }).vias.push(via);
         }
-        lines
+        lines.into_values().collect()
     }
 }
 
@@ -230,13 +212,15 @@ impl Entry<'_> {
     /// The code, or what stands in its place.
     pub fn value(&self) -> String {
         match self.evidence {
-            Evidence::Observed(cell) => {
-                cell.answer().map_or_else(|| cell.status.to_string(), |a| a.to_string())
-            }
+            Evidence::Observed(cell) => cell.value(),
             Evidence::Cited(cited) => {
                 cited.outcome.map_or_else(|| "?".to_owned(), |o| o.to_string())
             }
         }
+    }
+
+    pub fn is_unverified(&self) -> bool {
+        matches!(self.evidence, Evidence::Observed(cell) if cell.status == Status::Unverified)
     }
 
     /// The value with its marks: `0 !!`, `1 FAIL`, `2 ~`.

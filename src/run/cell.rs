@@ -37,6 +37,32 @@ impl<'m> Runner<'m> {
         missing.or((!claimed).then(|| (Status::Unverified, "no rule covers it".to_owned())))
     }
 
+    /// Whether the run is strict, and so may not leave `cell` skipped or unverified.
+    pub fn is_demanded(&self, cell: Cell<'m>) -> bool {
+        let has_shell = cell.shell().is_none_or(|index| self.build(index).is_ok());
+        self.plan.strict && (has_shell || self.misses_its_shell(cell))
+    }
+
+    /// Whether the cell's shell is absent, and its case cannot do without it.
+    ///
+    /// A text for a whole dialect runs on whichever of its shells are installed. So a shell is
+    /// missed only if the case names it, or if no other shell runs the same text.
+    pub(super) fn misses_its_shell(&self, cell: Cell<'m>) -> bool {
+        let Some(index) = cell.shell() else { return false };
+        let shell = self.plan.candidates[index].shell;
+        if !shell.runs_on(Os::CURRENT) || self.build(index).is_ok() {
+            return false;
+        }
+        let Cell::Case(cell) = cell else { return true };
+        let runs_the_text = |other: usize| {
+            let other_shell = self.plan.candidates[other].shell;
+            let mut slots = self.plan.matrix.cells_of(cell.case, other_shell, Os::CURRENT);
+            // Two keys of `run` are two texts, even if they are spelt alike.
+            slots.any(|slot| std::ptr::eq(slot.text, cell.text)) && self.build(other).is_ok()
+        };
+        !cell.case.shells.is_empty() || !(0..self.plan.candidates.len()).any(runs_the_text)
+    }
+
     pub(super) fn missing(&self, cell: Cell<'m>) -> Option<String> {
         let (needs, launcher) = match cell {
             Cell::Case(cell) => (&cell.case.needs[..], cell.launch.argv[0].literal()),

@@ -1,4 +1,7 @@
-//! The one runner: takes a plan through every stage to a record.
+//! Runs a plan's cells side by side, and gives their record.
+//!
+//! [`Runner`] serves the command line, `cargo test` and the library's [`Run`] alike. It never
+//! prints, and never reuses a result: each cell is a fresh process of the real shell.
 
 mod case;
 mod cell;
@@ -11,7 +14,7 @@ use std::path::PathBuf;
 
 use crate::agent;
 use crate::error::Result;
-use crate::launch::build::Build;
+use crate::launch::build::{Absence, Build};
 use crate::matrix::Matrix;
 use crate::parallel::map;
 use crate::plan::selection::{Named, Selection};
@@ -68,6 +71,14 @@ impl Run {
         self
     }
 
+    /// Makes the run's conclusion [`CannotTell`] if a cell is skipped or unverified.
+    ///
+    /// [`CannotTell`]: crate::Conclusion::CannotTell
+    pub fn strict(mut self) -> Self {
+        self.selection.strict = true;
+        self
+    }
+
     /// Runs this many cells at once. The default is one for each core.
     pub fn jobs(mut self, jobs: NonZero<usize>) -> Self {
         self.jobs = Some(jobs);
@@ -102,7 +113,7 @@ impl<'m> Runner<'m> {
         selection: &Selection,
         jobs: Option<NonZero<usize>>,
     ) -> Result<Self> {
-        // Only the hook stage knows the host's events, and a typo should stop a run before it starts.
+        // Only `agent` knows an agent's events, and a typo should stop a run before it starts.
         for row in &matrix.hooks {
             agent::row::call(row)
                 .map_err(|e| matrix.files[row.file].source.blame(e, row.id.offset))?;
@@ -116,11 +127,11 @@ impl<'m> Runner<'m> {
     }
 
     /// The build of the candidate at `index`, or why there is none.
-    pub fn build(&self, index: usize) -> Result<&Build, &str> {
+    pub fn build(&self, index: usize) -> Result<&Build, &Absence> {
         self.plan.candidates[index].build(&self.scratch)
     }
 
-    /// Probes the candidates at `indices` side by side, and refuses a named one that is not there.
+    /// Checks the candidates at `indices` side by side, and refuses a named one that is not there.
     pub fn probe(&self, indices: &[usize]) -> Result<()> {
         // Slow shells come last in the table, and starting them first hides the others.
         let slowest_first: Vec<_> = indices.iter().rev().collect();

@@ -1,8 +1,9 @@
 //! Puts a run's cells together with what describes them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use super::Runner;
+use crate::launch::build::Absence;
 use crate::matrix::via::Via;
 use crate::os::Os;
 use crate::plan::{Cell, HOSTS_CHOICE};
@@ -11,64 +12,111 @@ use crate::record::case::{CaseEntry, hash};
 use crate::record::{Absent, FORMAT, Record, ShellEntry, ViaEntry, cell as recorded};
 
 impl<'m> Runner<'m> {
+    /// `cells` are the results of `planned`, in the same order.
     pub(super) fn assemble(
         &self,
         wanted: &[usize],
         planned: &[Cell<'m>],
         mut cells: Vec<recorded::Cell>,
     ) -> Record {
-        let (plan, matrix) = (&self.plan, self.plan.matrix);
-        let (mut shells, mut absent) = (Vec::new(), Vec::new());
+        let mut shells = Vec::new();
+        let mut absent = Vec::new();
         let mut builds = HashMap::new();
         for &index in wanted {
-            let shell = plan.candidates[index].shell;
-            let name = shell.name.to_string();
-            let mut version = match self.build(index) {
-                Ok(build) => build.version.text.clone(),
-                Err(why) => {
-                    let refusal = plan.candidates[index].locate().is_ok().then(|| why.to_owned());
-                    absent.push(Absent { name, refusal });
+            let mut entry = match self.shell_entry(index) {
+                Ok(entry) => entry,
+                Err(shell) => {
+                    absent.push(shell);
                     continue;
                 }
             };
             // A cell is known by its shell's name and version, so two builds cannot share both.
-            let twins =
-                builds.entry((name.clone(), version.clone())).and_modify(|n| *n += 1).or_insert(1);
+            let twins = builds.entry((entry.name.clone(), entry.version.clone())).or_insert(0);
+            *twins += 1;
             if *twins > 1 {
-                version += &format!("+{twins}");
+                entry.version += &format!("+{twins}");
                 let own =
                     planned.iter().zip(&mut cells).filter(|(cell, _)| cell.shell() == Some(index));
-                own.for_each(|(_, cell)| cell.version.clone_from(&version));
+                own.for_each(|(_, cell)| cell.version.clone_from(&entry.version));
             }
-            let labels = matrix.vias.iter().filter_map(|via| {
-                Some((via.name.to_string(), via.launch_for(shell, Os::CURRENT)?.label.clone()?))
-            });
-            shells.push(ShellEntry {
-                name,
-                version,
-                dialect: shell.dialect.clone(),
-                labels: labels.collect(),
-            });
+            shells.push(entry);
         }
-        if planned.iter().any(|cell| cell.shell().is_none()) {
-            let (version, dialect, labels) = (String::new(), String::new(), BTreeMap::new());
-            shells.push(ShellEntry { name: HOSTS_CHOICE.to_owned(), version, dialect, labels });
+        if cells.iter().any(|cell| cell.shell == HOSTS_CHOICE) {
+            shells.push(ShellEntry { name: HOSTS_CHOICE.to_owned(), ..ShellEntry::default() });
         }
-
-        let named = |via: &&Via| plan.cases.iter().any(|case| case.via.contains(&via.name));
-        let cases = plan.cases.iter().map(|case| CaseEntry::of_case(matrix, case));
-        let hooks = plan.hooks.iter().map(|row| CaseEntry::of_hook(matrix, row));
         Record {
             format: FORMAT,
             date: jiff::Timestamp::now().strftime("%F").to_string(),
             os: Some(Os::CURRENT),
             wine: process::under_wine(),
+            strict: self.plan.strict,
             shells,
             absent,
-            vias: matrix.vias.iter().filter(named).map(describe).collect(),
-            cases: cases.chain(hooks).collect(),
+            vias: self.via_entries(&cells),
+            cases: self.case_entries(),
             cells,
         }
+    }
+
+    fn shell_entry(&self, index: usize) -> Result<ShellEntry, Absent> {
+        let candidate = &self.plan.candidates[index];
+        let name = candidate.shell.name.to_string();
+        let build = self.build(index).map_err(|absence| Absent {
+            name: name.clone(),
+            refusal: (!matches!(absence, Absence::NotFound(_))).then(|| absence.to_string()),
+        })?;
+        let labels = self.plan.matrix.vias.iter().filter_map(|via| {
+            let launch = via.launch_for(candidate.shell, Os::CURRENT)?;
+            Some((via.name.to_string(), launch.label.clone()?))
+        });
+        Ok(ShellEntry {
+            name,
+            version: build.version.text.clone(),
+            dialect: candidate.shell.dialect.clone(),
+            labels: labels.collect(),
+            required: candidate.must_be_checked,
+        })
+    }
+
+    fn via_entries(&self, cells: &[recorded::Cell]) -> Vec<ViaEntry> {
+        let plan = &self.plan;
+        let is_used = |via: &&Via| plan.cases.iter().any(|case| case.via.contains(&via.name));
+        let mut entries: Vec<_> = plan.matrix.vias.iter().filter(is_used).map(describe).collect();
+        for (name, members) in &plan.named_vias {
+            if cells.iter().any(|cell| members.admit(&cell.via) && cell.was_tried()) {
+                continue;
+            }
+            let required = Some(members.clone());
+            match entries.iter_mut().find(|entry| entry.name == *name) {
+                Some(entry) => entry.required = required,
+                None => {
+                    entries.push(ViaEntry { name: name.clone(), required, ..Default::default() })
+                }
+            }
+        }
+        entries
+    }
+
+    fn case_entries(&self) -> Vec<CaseEntry> {
+        let plan = &self.plan;
+        let mut missed = HashMap::<_, Vec<String>>::new();
+        for &cell in &plan.cells {
+            let Some(index) = cell.shell().filter(|_| self.misses_its_shell(cell)) else {
+                continue;
+            };
+            let name = &*plan.candidates[index].shell.name;
+            let names = missed.entry(cell.id()).or_default();
+            if !names.contains(name) {
+                names.push(name.clone());
+            }
+        }
+        let cases = plan.cases.iter().map(|case| CaseEntry::of_case(plan.matrix, case));
+        let hooks = plan.hooks.iter().map(|row| CaseEntry::of_hook(plan.matrix, row));
+        let entries = cases.chain(hooks).map(|entry| {
+            let absent = missed.remove(entry.id.as_str()).unwrap_or_default();
+            CaseEntry { absent, ..entry }
+        });
+        entries.collect()
     }
 }
 
@@ -79,5 +127,6 @@ fn describe(via: &Via) -> ViaEntry {
         hash: hash(templates.map(|template| template.text.as_bytes())),
         about: via.about.clone(),
         source: via.source.clone(),
+        required: None,
     }
 }

@@ -3,14 +3,16 @@
 use super::{Checker, Defaults, paths};
 use crate::error::Result;
 use crate::matrix::shell::Shell;
+use crate::matrix::source::Origin;
 use crate::matrix::template::Hole;
 use crate::matrix::via::Via;
 use crate::matrix::{Document, Matrix};
 
 pub fn merge(matrix: &mut Matrix, documents: &mut [Document], order: &[usize]) -> Result<()> {
     for &file in order {
-        for shell in std::mem::take(&mut documents[file].shell) {
+        for mut shell in std::mem::take(&mut documents[file].shell) {
             Checker::new(matrix, file, &Defaults::default()).shell(&shell)?;
+            shell.is_users_own = matches!(matrix.files[file].source.origin, Origin::Disk(_));
             match matrix.shells.iter_mut().find(|known| *known.name == *shell.name) {
                 Some(known) => *known = shell,
                 None => matrix.shells.push(shell),

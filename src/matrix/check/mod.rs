@@ -1,6 +1,7 @@
 //! Joins documents into a matrix, refusing what could not run as its author meant.
 
 mod entries;
+mod flaws;
 mod launchers;
 mod paths;
 
@@ -10,6 +11,7 @@ pub use self::paths::typed_path;
 use super::case::NO_CURE;
 use super::copy::Copier;
 use super::de::{Located, Names};
+use super::flaw::Flaw;
 use super::source::Source;
 use super::{Document, Matrix};
 use crate::error::{Error, Result};
@@ -55,6 +57,19 @@ pub fn assemble(
     let entries = cases.iter().map(|case| (case.file, &case.id, &case.cure));
     let entries = entries.chain(hooks.iter().map(|row| (row.file, &row.id, &row.cure)));
     let index_of = index_ids(&matrix, &entries.collect::<Vec<_>>())?;
+    let mut flaws = BTreeMap::<String, Vec<Flaw>>::new();
+    let mut note = |id: &str, found: Vec<Flaw>| {
+        if !found.is_empty() {
+            flaws.entry(id.to_owned()).or_default().extend(found);
+        }
+    };
+    for case in &cases {
+        note(&case.id, checker(case.file).needs_flaws(&case.needs, case.needs.offset));
+        note(&case.id, checker(case.file).rule_flaws(case, &case.rules));
+    }
+    for row in &hooks {
+        note(&row.id, checker(row.file).hook_flaws(row));
+    }
     let mut added = Vec::new();
     for &file in included_first {
         for entry in std::mem::take(&mut documents[file].overrides) {
@@ -63,13 +78,15 @@ pub fn assemble(
                 let error = Error::unknown("case", &entry.id, cases.iter().map(|case| &**case.id));
                 return Err(matrix.files[file].source.blame(error, entry.id.offset));
             };
-            added.push((index, checker(file).rules(entry.expect, &cases[index])?));
+            let rules = checker(file).rules(entry.expect, &cases[index])?;
+            note(&entry.id, checker(file).rule_flaws(&cases[index], &rules));
+            added.push((index, rules));
         }
     }
     for (index, rules) in added {
         cases[index].rules.extend(rules);
     }
-    Ok(Matrix { cases, hooks, ..matrix })
+    Ok(Matrix { cases, hooks, flaws, ..matrix })
 }
 
 /// A case or hook row: its file, its id and its cure.

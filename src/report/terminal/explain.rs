@@ -1,15 +1,17 @@
 //! One case as the matrix describes it: its text, its codes by shell, and its cure.
 
 use super::layout::{verbatim, wrap};
-use super::{BOLD, FAINT, LOSSES, by_vias, paint, style_of};
+use super::{BAD, BOLD, FAINT, LOSSES, by_vias, paint, style_of};
 use crate::matrix::Matrix;
 use crate::matrix::case::{Case, NO_CURE};
+use crate::matrix::cells::Slot;
+use crate::matrix::de::Located;
 use crate::matrix::hook::HookRow;
 use crate::matrix::rule::Rule;
-use crate::matrix::shell::Shell;
 use crate::os::Os;
 use crate::record::case::CaseEntry;
 use crate::record::cell::Answer;
+use crate::record::gap::Gap;
 use crate::report::loss::Loss;
 use crate::text::printable;
 
@@ -34,9 +36,17 @@ pub fn render(matrix: &Matrix, id: &str, width: usize) -> Option<String> {
     out.extend(entry.source.iter().map(|source| format!("Source: {}\n", printable(source))));
     out += &format!("\n{}\n{}", paint(BOLD, "Text"), texts(&entry));
     out += &format!("\n{}\n", paint(BOLD, "What the matrix claims"));
-    out.extend(case.map(|case| codes(matrix, case, entry.intent, width)));
-    out.extend(row.map(|row| verdicts(row, entry.intent)));
-    if out.contains(" !") {
+    let mut marker = Marker { intent: entry.intent, has_marked_loss: false };
+    if let Some(case) = case {
+        out += &codes(matrix, case, &mut marker, width);
+    }
+    if let Some(row) = row {
+        out += &verdicts(row, &mut marker);
+    }
+    for flaw in &entry.flaws {
+        out += &format!("  {}\n", paint(BAD, Gap::Flaw(flaw)));
+    }
+    if marker.has_marked_loss {
         out += &format!("  {}\n", paint(FAINT, LOSSES));
     }
     match entry.cure.as_deref().map(|id| (id, self::entry(matrix, id))) {
@@ -70,52 +80,48 @@ fn texts(entry: &CaseEntry) -> String {
         .collect()
 }
 
-fn marked(intent: Option<Answer>, answer: Answer) -> String {
-    let loss = Loss::of(intent, Some(answer));
-    paint(style_of(loss).bold(), format!("{answer}{}", Loss::mark(loss)))
+/// Shows answers against an intent, and remembers whether the legend is needed.
+struct Marker {
+    intent: Option<Answer>,
+    has_marked_loss: bool,
+}
+
+impl Marker {
+    fn show(&mut self, answer: Option<Answer>) -> String {
+        let Some(answer) = answer else { return "unverified".to_owned() };
+        let loss = Loss::of(self.intent, Some(answer));
+        self.has_marked_loss |= loss.is_some();
+        paint(style_of(loss).bold(), format!("{answer}{}", Loss::mark(loss)))
+    }
 }
 
 /// Each rule, with the shells and vias for which no later rule always overrides it.
-fn codes(matrix: &Matrix, case: &Case, intent: Option<Answer>, width: usize) -> String {
-    let cells = |os: Os| {
-        let shells =
-            matrix.shells.iter().filter(move |s| s.runs_on(os) && case.text_for(s, os).is_some());
-        shells.flat_map(move |shell| {
-            let vias =
-                case.via.iter().filter(move |via| matrix.via(via).launch_for(shell, os).is_some());
-            vias.map(move |via| (shell, via.as_str(), os))
-        })
+fn codes(matrix: &Matrix, case: &Case, marker: &mut Marker, width: usize) -> String {
+    // A shell that does not exist on this system is shown as on Windows, or else as on Linux.
+    let away = [Os::Windows, Os::Linux].into_iter().flat_map(|os| matrix.cells(case, os));
+    let away = away.filter(|slot| !slot.shell.runs_on(Os::CURRENT));
+    let usual: Vec<_> = matrix.cells(case, Os::CURRENT).chain(away).collect();
+    let settled = |rules: &[Located<Rule>], slot: &Slot<'_>| {
+        let always = |rule: &Rule| rule.version.is_none() || slot.shell.cited.is_some();
+        rules.iter().any(|rule| slot.is_reached_by(rule) && always(rule))
     };
-    // Each shell where it is at home: here, or else on Windows or Linux.
-    let away = [Os::Windows, Os::Linux].into_iter().flat_map(cells);
-    let away = away.filter(|(shell, ..)| !shell.runs_on(Os::CURRENT));
-    let at_home: Vec<_> = cells(Os::CURRENT).chain(away).collect();
-    let settled = |rules: &[_], &(shell, via, os): &(&Shell, &str, Os)| {
-        let always = |rule: &Rule| rule.version.is_none() || shell.cited.is_some();
-        rules.iter().any(|rule: &crate::matrix::de::Located<Rule>| {
-            rule.reaches(shell, via, os) && always(rule)
-        })
-    };
-    let places = |cells: Vec<&(&Shell, &str, Os)>| -> String {
-        let lines =
-            by_vias(cells.into_iter().map(|(shell, via, _)| (shell.name.to_string(), *via)));
-        lines.iter().map(|line| wrap(line, INDENT, width)).collect()
+    let places = |slots: Vec<&Slot<'_>>| -> String {
+        let names = slots.iter().map(|slot| (slot.shell.name.to_string(), slot.via.name.as_str()));
+        by_vias(names).iter().map(|line| wrap(line, INDENT, width)).collect()
     };
 
     let mut out = String::new();
     for (index, rule) in case.rules.iter().enumerate() {
         let elsewhere = rule.os.first().filter(|_| !rule.os.admits(|os| os.covers(Os::CURRENT)));
-        let all = elsewhere.map_or_else(|| at_home.clone(), |&os| cells(os).collect());
+        let all = elsewhere.map_or_else(|| usual.clone(), |&os| matrix.cells(case, os).collect());
         let own = all
             .iter()
-            .filter(|c| rule.reaches(c.0, c.1, c.2) && !settled(&case.rules[index + 1..], c));
+            .filter(|slot| slot.is_reached_by(rule) && !settled(&case.rules[index + 1..], slot));
         let own: Vec<_> = own.collect();
         if own.is_empty() {
             continue;
         }
-        let claim = rule
-            .outcome()
-            .map_or_else(|| "unverified".to_owned(), |o| marked(intent, Answer::Outcome(o)));
+        let claim = marker.show(rule.outcome().map(Answer::Outcome));
         let version = rule.version.iter().map(|range| format!("version {range}"));
         let bounds: Vec<_> = version.chain(rule.os.iter().map(|os| format!("on {os}"))).collect();
         out += format!("  {claim}  {}", printable(&bounds.join(", "))).trim_end();
@@ -127,9 +133,9 @@ fn codes(matrix: &Matrix, case: &Case, intent: Option<Answer>, width: usize) -> 
         let source = rule.source.iter().filter(|source| Some(*source) != case.source.as_ref());
         out.extend(source.map(|source| format!("{INDENT}{}\n", paint(FAINT, printable(source)))));
     }
-    let open: Vec<_> = at_home
+    let open: Vec<_> = usual
         .iter()
-        .filter(|c| !case.rules.iter().any(|rule| rule.reaches(c.0, c.1, c.2)))
+        .filter(|slot| !case.rules.iter().any(|rule| slot.is_reached_by(rule)))
         .collect();
     if !open.is_empty() {
         out += &format!("  unverified\n{}", places(open));
@@ -137,12 +143,10 @@ fn codes(matrix: &Matrix, case: &Case, intent: Option<Answer>, width: usize) -> 
     out
 }
 
-fn verdicts(row: &HookRow, intent: Option<Answer>) -> String {
+fn verdicts(row: &HookRow, marker: &mut Marker) -> String {
     let lines = row.host.iter().map(|host| {
-        let claim = row
-            .expected(host, Os::CURRENT)
-            .map(|(verdict, _)| marked(intent, Answer::Verdict(verdict)));
-        format!("  {}  {}\n", host.via(), claim.unwrap_or_else(|| "unverified".to_owned()))
+        let claim = row.expected(host, Os::CURRENT).map(|(verdict, _)| Answer::Verdict(verdict));
+        format!("  {}  {}\n", host.via(), marker.show(claim))
     });
     lines.collect()
 }

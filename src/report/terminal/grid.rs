@@ -1,7 +1,10 @@
 //! The grid of one topic, in the first shape that fits the terminal.
 
+use indexmap::IndexSet;
+
 use super::layout::{self, Field};
 use super::{BAD, BOLD, FAINT, groups, style_of};
+use crate::record::cell::build_title;
 use crate::report::table::{Entry, Evidence, Table, Topic};
 
 pub fn render(table: &Table<'_>, topic: &Topic<'_>, width: usize) -> String {
@@ -32,7 +35,7 @@ pub fn render(table: &Table<'_>, topic: &Topic<'_>, width: usize) -> String {
 fn by_shell_and_via(table: &Table<'_>, topic: &Topic<'_>) -> Vec<Vec<Field>> {
     let entries =
         topic.rows.iter().flat_map(|row| &row.entries).map(|entry| (entry.column, entry.via));
-    let mut slots: Vec<_> = groups(entries, |slot| *slot).iter().map(|same| same[0]).collect();
+    let mut slots: IndexSet<_> = entries.collect();
     slots.sort_by_key(|&(column, via)| {
         (column, table.vias.iter().position(|v| v.name == via).unwrap_or(usize::MAX))
     });
@@ -41,12 +44,8 @@ fn by_shell_and_via(table: &Table<'_>, topic: &Topic<'_>) -> Vec<Vec<Field>> {
     for (at, &(index, via)) in slots.iter().enumerate() {
         let column = &table.columns[index];
         let first = at == 0 || slots[at - 1].0 != index;
-        let title = format!("{} {}", column.shell, column.version);
-        shells.push(if first {
-            Field::new(title.trim_end(), BOLD).spilling()
-        } else {
-            Field::default()
-        });
+        let title = build_title(column.shell, column.version);
+        shells.push(if first { Field::new(&title, BOLD).spilling() } else { Field::default() });
         vias.push(Field::new(
             column.labels.and_then(|labels| labels.get(via)).map_or(via, |l| l),
             FAINT,
@@ -66,11 +65,7 @@ fn by_shell(table: &Table<'_>, topic: &Topic<'_>, columns: &[Vec<usize>]) -> Vec
     let name = |index: usize| {
         let column = &table.columns[index];
         let builds = table.columns.iter().filter(|other| other.shell == column.shell).count();
-        if builds > 1 {
-            format!("{} {}", column.shell, column.version)
-        } else {
-            column.shell.to_owned()
-        }
+        if builds > 1 { build_title(column.shell, column.version) } else { column.shell.to_owned() }
     };
     let height = columns.iter().map(Vec::len).max().unwrap_or(0);
     let mut rows: Vec<Vec<Field>> = Vec::new();

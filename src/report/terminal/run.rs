@@ -3,10 +3,9 @@
 use std::slice;
 
 use super::layout::{self, Field};
-use super::{BAD, BOLD, FAINT, GOOD, LOSSES, WARY, grid, groups, paint};
-use crate::judge::Status;
+use super::{BAD, BOLD, FAINT, GOOD, LOSSES, WARY, grid, paint};
 use crate::record::{Conclusion, Record, Tally};
-use crate::report::table::Table;
+use crate::report::table::{Entry, Table};
 use crate::text::{count, printable};
 
 const FAILURES_SHOWN: usize = 50;
@@ -38,9 +37,13 @@ pub fn render(record: &Record, grid: Grid, width: usize) -> String {
         out += &(grid::render(&table, topic, width) + "\n");
     }
     let entries = || shown.iter().flat_map(|topic| &topic.rows).flat_map(|row| &row.entries);
-    let losses = entries().any(|entry| entry.loss.is_some()).then_some(LOSSES);
-    let unverified = entries().any(|entry| entry.text().ends_with('~')).then_some("~ unverified");
-    let legend: Vec<_> = losses.into_iter().chain(unverified).collect();
+    let mut legend = Vec::new();
+    if entries().any(|entry| entry.loss.is_some()) {
+        legend.push(LOSSES);
+    }
+    if entries().any(Entry::is_unverified) {
+        legend.push("~ unverified");
+    }
     if !legend.is_empty() {
         out += &(paint(FAINT, legend.join("   ")) + "\n\n");
     }
@@ -59,9 +62,8 @@ pub(super) fn failures(record: &Record) -> String {
     let mut red = record.cells.iter().filter(|cell| cell.is_red());
     let mut out = String::new();
     for cell in red.by_ref().take(FAILURES_SHOWN) {
-        let failure = cell.failure();
-        let (heading, account) = failure.split_once('\n').unwrap_or((&failure, ""));
-        out += &format!("{}\n{account}\n\n", paint(BAD, heading));
+        let account = cell.account().join("\n  ");
+        out += &format!("{}\n  {account}\n\n", paint(BAD, cell.headline()));
     }
     match red.count() {
         0 => out,
@@ -71,31 +73,19 @@ pub(super) fn failures(record: &Record) -> String {
 
 /// What did not run, and the counts.
 pub(super) fn ending(record: &Record, width: usize) -> String {
-    let mut notes = Vec::new();
-    let refusals = record.absent.iter().filter_map(|shell| shell.refusal.as_ref());
-    notes.extend(refusals.map(|why| format!("Refused: {why}")));
-    let missing: Vec<_> = record.absent.iter().filter(|shell| shell.refusal.is_none()).collect();
-    if !missing.is_empty() {
-        let names: Vec<_> = missing.iter().map(|shell| &*shell.name).collect();
-        notes.push(format!("Not found: {}", names.join(", ")));
+    let mut out = String::new();
+    for gap in record.gaps() {
+        if gap.is_error(record) {
+            out += &format!("{} {gap}\n", paint(BAD, "error:"));
+        } else {
+            out += &layout::wrap(&gap.to_string(), "", width);
+        }
     }
-    let idle =
-        record.shells.iter().filter(|shell| !record.cells.iter().any(|cell| shell.ran(cell)));
-    notes.extend(idle.map(|shell| format!("No selected case runs on {}", shell.title())));
-    let skipped = record.cells.iter().filter(|cell| cell.status == Status::Skip);
-    for same in groups(skipped, |cell| &cell.problems) {
-        notes.push(format!(
-            "Skipped {}: {}",
-            count(same.len(), "cell"),
-            same[0].problems.join(", ")
-        ));
-    }
-    let out: String = notes.iter().map(|note| layout::wrap(note, "", width)).collect();
 
     let tally = Tally::of(&record.cells);
     let last = match record.conclusion() {
         Conclusion::Holds => paint(GOOD, tally),
-        Conclusion::CannotTell if !record.cells.iter().any(|cell| cell.is_red()) => {
+        Conclusion::CannotTell if !record.checks_something() => {
             paint(WARY, format!("Nothing was checked: {tally}"))
         }
         _ => paint(BAD, tally),

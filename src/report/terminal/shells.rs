@@ -12,13 +12,13 @@ pub struct Found<'a> {
     pub dialect: &'a str,
     pub version: Option<&'a str>,
     pub path: Option<&'a str>,
-    pub absent: Option<&'a str>,
+    pub absent: Option<String>,
 }
 
 pub fn render(shells: &[Found<'_>]) -> String {
     let heading =
         ["shell", "dialect", "version", "path"].map(|word| Field::new(word, BOLD)).to_vec();
-    let rows = shells.iter().map(|shell| match shell.absent {
+    let rows = shells.iter().map(|shell| match &shell.absent {
         Some(why) => {
             [shell.name, shell.dialect, "-", why].map(|text| Field::new(text, FAINT)).to_vec()
         }

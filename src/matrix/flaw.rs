@@ -1,0 +1,58 @@
+//! A claim that can never be checked. Its matrix opens and runs, but cannot be green.
+
+use std::fmt;
+
+use crate::error::Place;
+
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    pub kind: FlawKind,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FlawKind {
+    SelectsNoCell,
+    /// It would select a cell, but for its file's `measured_on`.
+    MeasuredElsewhere,
+    /// Later rules of the same list select each of its cells.
+    Shadowed,
+    /// A `version` that no shell would tell.
+    NotABuild(String),
+    /// A `version` whose bounds leave nothing between them.
+    EmptyRange(String),
+    /// A `needs` that no program could be called.
+    NotAProgram(String),
+}
+
+impl fmt::Display for FlawKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::SelectsNoCell => {
+                f.write_str("this rule selects no cell on any system, so it is never checked")
+            }
+            Self::MeasuredElsewhere => f.write_str(
+                "this rule selects no cell where its file was `measured_on`, so it is never \
+                 checked: give it an `os` or a `source`",
+            ),
+            Self::Shadowed => f.write_str(
+                "later rules override this one for each of its cells, so it is never checked: \
+                 put the narrower rule last",
+            ),
+            Self::NotABuild(text) => write!(
+                f,
+                "the version `{text}` is neither a range nor a build: write \"5.2\", \">=5.2\" \
+                 or \">=5.2, <5.4\", or a version just as `exitproof shells` shows it"
+            ),
+            Self::EmptyRange(range) => write!(
+                f,
+                "no version is in the range `{range}`: a comma joins bounds that must all hold"
+            ),
+            Self::NotAProgram(name) => write!(
+                f,
+                "`needs` has `{name}`, which cannot be a program's name: \
+                 write a list of bare names, such as [\"node\", \"jq\"]"
+            ),
+        }
+    }
+}
