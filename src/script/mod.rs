@@ -7,6 +7,7 @@
 
 pub mod edit;
 pub mod posix;
+pub mod powershell;
 pub mod protocol;
 
 use self::edit::Rewrite;

@@ -1,0 +1,294 @@
+//! What the text does after a call. It only names suspects, and a run decides between them.
+
+use super::call::{self, is_bracket};
+use super::command::Role;
+use super::survey::{self, Survey, is_variable};
+use super::tree::{Kind, Node};
+
+/// How far a search follows functions out to their uses.
+const USES_FOLLOWED: usize = 3;
+
+/// The first thing after a call that reads its status or replaces it.
+#[derive(Clone, Copy)]
+pub enum Sequel<'t> {
+    /// A mention of `$LASTEXITCODE`, of `$?` or of a process's `ExitCode`.
+    Read(Node<'t>),
+    /// A `$?` that speaks of another command by then.
+    StaleRead(Node<'t>),
+    /// An assignment to `$LASTEXITCODE`.
+    Reset(Node<'t>),
+    Program(Node<'t>),
+    NextPass(Node<'t>),
+    ExitZero(Node<'t>),
+    End,
+}
+
+fn is_list(node: Node) -> bool {
+    node.is(Kind::NamedBlock) || (node.is(Kind::Block) && !node.parent().is_some_and(is_bracket))
+}
+
+/// The innermost statement around a node that stands in a list of statements.
+pub fn statement_of(node: Node<'_>) -> Option<Node<'_>> {
+    [node].into_iter().chain(node.ancestors()).find(|node| node.parent().is_some_and(is_list))
+}
+
+/// What is around a node, up to the function that holds it.
+pub fn enclosing(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    node.ancestors().take_while(|above| !above.is(Kind::Function))
+}
+
+pub fn is_loop(survey: &Survey, node: Node) -> bool {
+    let kinds = [Kind::For, Kind::ForEach, Kind::While, Kind::DoWhile, Kind::DoUntil];
+    kinds.contains(&node.kind()) || survey.is_cmdlet(node, "foreach-object")
+}
+
+pub fn is_zero(code: Node) -> bool {
+    code.bare().is(Kind::Number) && code.bare().detail() == "0"
+}
+
+fn is_status(node: Node) -> bool {
+    is_variable(node, "lastexitcode") || is_variable(node, "?")
+}
+
+pub fn sequel<'t>(survey: &Survey<'t>, call: Node<'t>) -> Sequel<'t> {
+    if survey.role(call) == Some(&Role::StartProcess) {
+        return process_sequel(survey, call);
+    }
+    Search { survey, is_fresh: true }.after(call, USES_FOLLOWED)
+}
+
+fn process_sequel<'t>(survey: &Survey<'t>, call: Node<'t>) -> Sequel<'t> {
+    let reads_code = |node: &Node| {
+        node.is(Kind::Member) && node.last().and_then(Node::literal).as_deref() == Some("exitcode")
+    };
+    if super::command::flag(call, "passthru", 3).is_none() {
+        return Sequel::End;
+    }
+    if let Some(member) = call.ancestors().take(3).find(reads_code) {
+        return Sequel::Read(member);
+    }
+    let Some(variable) = holder(call) else { return Sequel::End };
+    let mentions = survey.mentions(&survey::name(variable)).iter();
+    let later = mentions.filter(|mention| mention.index > call.index).filter_map(|m| m.parent());
+    let mut reads = later.take_while(|above| !above.is(Kind::Assignment)).filter(reads_code);
+    reads.find(|&read| !is_printed(survey, read)).map_or(Sequel::End, Sequel::Read)
+}
+
+/// The variable that a command's output is assigned to.
+pub fn holder(command: Node<'_>) -> Option<Node<'_>> {
+    let assignment = command.ancestors().find(|above| above.bare() != command)?;
+    assignment.first().filter(|left| assignment.is(Kind::Assignment) && left.is(Kind::Variable))
+}
+
+fn is_printed(survey: &Survey, read: Node) -> bool {
+    statement_of(read).is_some_and(|statement| {
+        let first = statement.first().map(Node::bare);
+        let shows = |first: Node| call::prints(survey, first) || first.is(Kind::Expandable);
+        statement.is(Kind::Pipeline) && first.is_some_and(shows)
+    })
+}
+
+struct Search<'s, 't> {
+    survey: &'s Survey<'t>,
+    /// No other command has run since the call.
+    is_fresh: bool,
+}
+
+impl<'t> Search<'_, 't> {
+    fn after(&mut self, start: Node<'t>, uses_left: usize) -> Sequel<'t> {
+        let mut inner = start;
+        for above in start.ancestors() {
+            let is_body = matches!(inner.kind(), Kind::Block | Kind::BlockLiteral);
+            let later: Vec<_> = match above.kind() {
+                Kind::Block | Kind::NamedBlock | Kind::Script | Kind::Chain => {
+                    if let Some(found) = inner.later_siblings().find_map(|n| self.within(n, 0)) {
+                        return found;
+                    }
+                    Vec::new()
+                }
+                Kind::Function => return self.after_uses(above, uses_left),
+                Kind::Try => above.all(Kind::Block).skip(1).filter(|&b| b != inner).collect(),
+                Kind::If if !is_body => inner.later_siblings().collect(),
+                _ if is_body && is_loop(self.survey, above) => {
+                    let condition = above.all(Kind::Pipeline).flat_map(Node::descendants);
+                    let read = condition.into_iter().find(|&node| is_status(node));
+                    return read.map_or(Sequel::NextPass(above), Sequel::Read);
+                }
+                Kind::Command => {
+                    self.is_fresh &= !is_body;
+                    match self.survey.role(above) {
+                        // A wrapper such as `exec { }` runs the block, and then reads its status.
+                        Some(Role::Function(wrapper)) if is_body => {
+                            let reads = wrapper.descendants();
+                            let mut reads = reads.filter(|&n| is_status(n) && !is_set(n));
+                            match reads.next() {
+                                Some(read) => return Sequel::Read(read),
+                                None => Vec::new(),
+                            }
+                        }
+                        _ => Vec::new(),
+                    }
+                }
+                _ => Vec::new(),
+            };
+            if let Some(found) = later.into_iter().find_map(|node| self.within(node, 0)) {
+                return found;
+            }
+            if above
+                .parent()
+                .and_then(|holder| holder.parent())
+                .is_some_and(|command| self.survey.role(command) == Some(&Role::Shell(above)))
+            {
+                break;
+            }
+            inner = above;
+        }
+        Sequel::End
+    }
+
+    fn after_uses(&mut self, function: Node<'t>, uses_left: usize) -> Sequel<'t> {
+        let uses = self.survey.uses(function).iter().take(if uses_left == 0 { 0 } else { 4 });
+        let sequels = uses.map(|&used| {
+            Search { survey: self.survey, is_fresh: false }.after(used, uses_left - 1)
+        });
+        // If any use reads the status, a check within the function would defeat it.
+        let rank = |sequel: &Sequel| match sequel {
+            Sequel::Read(_) => 0,
+            Sequel::End => 2,
+            _ => 1,
+        };
+        sequels.min_by_key(rank).unwrap_or(Sequel::End)
+    }
+
+    fn within(&mut self, node: Node<'t>, depth: usize) -> Option<Sequel<'t>> {
+        match node.kind() {
+            Kind::Function | Kind::Trap | Kind::Class | Kind::Catch => return None,
+            Kind::Variable if is_status(node) && is_set(node) => {
+                return node.parent().map(Sequel::Reset);
+            }
+            Kind::Variable if is_status(node) && !is_printed(self.survey, node) => {
+                let is_stale = is_variable(node, "?") && !self.is_fresh;
+                return Some(if is_stale { Sequel::StaleRead(node) } else { Sequel::Read(node) });
+            }
+            Kind::Exit if node.first().is_none_or(is_zero) => {
+                let is_certain = node.parent().is_some_and(|list| list.is(Kind::NamedBlock));
+                return (is_certain && depth == 0).then_some(Sequel::ExitZero(node));
+            }
+            _ => {}
+        }
+        if let Some(found) = node.children().find_map(|child| self.within(child, depth)) {
+            return Some(found);
+        }
+        match self.survey.role(node) {
+            Some(Role::Program | Role::Script | Role::Constant(_)) => {
+                return Some(Sequel::Program(node));
+            }
+            Some(&Role::Function(function)) if depth < 2 => {
+                let found = function.last().and_then(|body| self.within(body, depth + 1));
+                match found {
+                    Some(Sequel::Program(_) | Sequel::Reset(_)) => {
+                        return Some(Sequel::Program(node));
+                    }
+                    Some(found) => return Some(found),
+                    None => {}
+                }
+            }
+            _ => {}
+        }
+        self.is_fresh &= !node.is(Kind::Command) && !node.parent().is_some_and(is_list);
+        None
+    }
+}
+
+fn is_set(variable: Node) -> bool {
+    variable
+        .parent()
+        .is_some_and(|above| above.is(Kind::Assignment) && above.first() == Some(variable))
+}
+
+/// The statements that act on a status that was read: the one that reads it, or else those that
+/// read the variable in which it was saved.
+pub fn tests<'t>(survey: &Survey<'t>, read: Node<'t>) -> Vec<Node<'t>> {
+    let Some(statement) = statement_of(read) else { return Vec::new() };
+    let saved = statement.first().filter(|_| statement.is(Kind::Assignment));
+    let Some(&variable) = saved.map(survey::targets).unwrap_or_default().first() else {
+        return vec![statement];
+    };
+    let mentions = survey.mentions(&survey::name(variable)).iter();
+    let later = mentions.filter(|mention| mention.index >= statement.end());
+    let reads = later.take_while(|&&mention| !is_set(mention)).take(8);
+    reads
+        .filter(|&&read| !is_printed(survey, read))
+        .filter_map(|&read| statement_of(read))
+        .collect()
+}
+
+/// The `||` that has a call on its left.
+pub fn excusing_chain(call: Node<'_>) -> Option<Node<'_>> {
+    let mut chains = enclosing(call).filter(|above| above.is(Kind::Chain));
+    let statement = statement_of(call)?;
+    chains.find(|chain| {
+        let is_left = chain.first().is_some_and(|left| left.holds(call));
+        chain.detail() == "OrOr" && is_left && statement.holds(*chain)
+    })
+}
+
+/// The `try` that has a node in its body, and a `catch`.
+pub fn guarding_try(node: Node<'_>) -> Option<Node<'_>> {
+    enclosing(node).find(|above| {
+        let is_in_body = above.first().is_some_and(|body| body.holds(node));
+        above.is(Kind::Try) && is_in_body && above.child(Kind::Catch).is_some()
+    })
+}
+
+/// Whether the step has calls that it reaches only when this one fails.
+pub fn opens_more<'t>(survey: &Survey<'t>, call: Node<'t>) -> bool {
+    if let Some(chain) = excusing_chain(call) {
+        return chain.last().is_some_and(|right| survey.starts_program(right));
+    }
+    let catches = guarding_try(call).into_iter().flat_map(|attempt| attempt.all(Kind::Catch));
+    if catches.into_iter().any(|catch| survey.starts_program(catch)) {
+        return true;
+    }
+    let Sequel::Read(read) = sequel(survey, call) else { return false };
+    tests(survey, read).into_iter().any(|test| {
+        // What follows `if ($?) { return }` is the other branch.
+        let leaves = leaves_on_success(test, read).is_some();
+        survey.starts_program(test)
+            || (leaves && test.later_siblings().any(|later| survey.starts_program(later)))
+    })
+}
+
+/// Whether the first condition of an `if` is true when the call succeeded, by the look of it.
+fn is_true_on_success(test: Node, read: Node) -> bool {
+    let Some(condition) = test.first() else { return false };
+    let is_named = |node: Node| node.source().eq_ignore_ascii_case(read.source());
+    let subject = condition.descendants().find(|&node| is_named(node));
+    let subject = subject.or_else(|| condition.descendants().find(|node| node.is(Kind::Variable)));
+    let Some(subject) = subject else { return false };
+    let mut is_success = is_variable(read, "?");
+    for above in subject.ancestors().take_while(|&above| above != test) {
+        let has = |wanted: &dyn Fn(Node) -> bool| above.children().any(wanted);
+        let is_falsy = has(&|side| is_zero(side) || is_variable(side, "false"));
+        match above.detail() {
+            "Not" | "Exclaim" | "Ilt" | "Ile" => is_success = !is_success,
+            "Ieq" if is_falsy => is_success = !is_success,
+            "Ine" if !is_falsy => is_success = !is_success,
+            _ => {}
+        }
+    }
+    is_success
+}
+
+/// The block of an `if` that runs when the call failed.
+pub fn failure_branch<'t>(test: Node<'t>, read: Node<'t>) -> Option<Node<'t>> {
+    let mut blocks = test.all(Kind::Block).filter(|_| test.is(Kind::If));
+    if is_true_on_success(test, read) { blocks.skip(1).last() } else { blocks.next() }
+}
+
+/// The `break`, `return` or `exit` with which an `if` leaves once the call has succeeded.
+pub fn leaves_on_success<'t>(test: Node<'t>, read: Node<'t>) -> Option<Node<'t>> {
+    let block =
+        test.child(Kind::Block).filter(|_| test.is(Kind::If) && is_true_on_success(test, read))?;
+    block.children().find(|last| matches!(last.kind(), Kind::Break | Kind::Return | Kind::Exit))
+}

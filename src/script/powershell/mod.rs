@@ -1,0 +1,61 @@
+//! Reads PowerShell steps, with the help of PowerShell's own parser.
+//!
+//! The caller runs [`PARSER`] once on a [`request`] for any number of texts, and [`scripts`] turns
+//! its answer into a [`Script`] for each. This module starts nothing.
+
+mod call;
+mod causes;
+mod command;
+mod flow;
+mod rewrite;
+mod skeleton;
+mod survey;
+mod suspects;
+#[cfg(all(test, unix))]
+mod tests;
+mod tree;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use self::survey::Survey;
+use self::tree::{Answer, Tree};
+use super::{Goal, Script, SyntaxError};
+use crate::error::{Error, Result};
+
+/// To be run with `-File`. It reads `request.json` in the current folder, and writes `answer.json`.
+pub const PARSER: &str = include_str!("parse.ps1");
+
+/// The content of `request.json`.
+pub fn request(texts: &[&str]) -> String {
+    let encode = |text: &&str| BASE64_STANDARD.encode(tree::without_bom(text));
+    serde_json::Value::from_iter(texts.iter().map(encode)).to_string()
+}
+
+/// The script of each text, from the content of `answer.json`.
+pub fn scripts(
+    texts: &[&str],
+    answer: &str,
+    goal: Goal,
+) -> Result<Vec<Result<Script, SyntaxError>>> {
+    let answers: Vec<Answer> = serde_json::from_str(answer).map_err(|cause| {
+        Error::new(format!("cannot read what PowerShell's parser wrote: {cause}"))
+    })?;
+    if answers.len() != texts.len() {
+        let (read, given) = (answers.len(), texts.len());
+        return Err(Error::new(format!("PowerShell's parser read {read} of {given} texts")));
+    }
+    let trees = texts.iter().zip(answers).map(|(text, answer)| Tree::new(text, answer));
+    Ok(trees.map(|tree| tree.map(|tree| script(&tree, goal))).collect())
+}
+
+fn script(tree: &Tree, goal: Goal) -> Script {
+    let survey = Survey::new(tree.root(), goal);
+    let skeleton::Generated { mut skeleton, calls, opaque } = skeleton::generate(&survey);
+    let is_tested = |&number: &usize| flow::opens_more(&survey, calls[number]);
+    skeleton.tested = (0..calls.len()).filter(is_tested).collect();
+    let suspects = suspects::of_calls(&survey, tree.text, &calls, goal);
+    let calls = calls.into_iter().zip(suspects);
+    let calls = calls.map(|(command, suspects)| call::describe(&survey, command, suspects));
+    Script { skeleton, calls: calls.collect(), opaque }
+}

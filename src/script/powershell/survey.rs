@@ -1,0 +1,331 @@
+//! What must be known of a whole step before any part of it is read: its functions, its
+//! variables, and the role of each command.
+
+use std::collections::{HashMap, HashSet};
+
+use super::command::{self, LISTS, Role, Surroundings};
+use super::tree::{Kind, Node};
+use crate::script::Goal;
+
+pub struct Survey<'t> {
+    pub root: Node<'t>,
+    pub surroundings: Surroundings,
+    /// For each variable, the assignments, parameters and loops that set it.
+    setters: HashMap<String, Vec<Node<'t>>>,
+    /// For each variable, every place that names it.
+    mentions: HashMap<String, Vec<Node<'t>>>,
+    functions: HashMap<String, Node<'t>>,
+    /// The variables that may hold a script block.
+    blocks: HashSet<String>,
+    roles: HashMap<usize, Role<'t>>,
+    /// For each function, the commands that call it.
+    uses: HashMap<usize, Vec<Node<'t>>>,
+    /// The indices of the commands that may start a program, in order.
+    starts: Vec<usize>,
+}
+
+/// The scope and the name of a variable or a function, in lower case. A drive stays in the name.
+pub fn scoped(node: Node) -> (&'static str, String) {
+    let path = node.detail().to_lowercase();
+    let scopes = ["global:", "script:", "local:", "private:"];
+    if let Some(scope) = scopes.into_iter().find(|scope| path.starts_with(scope)) {
+        return (scope, path[scope.len()..].to_owned());
+    }
+    let name = path.strip_prefix("using:").or(path.strip_prefix("variable:")).unwrap_or(&path);
+    ("", name.to_owned())
+}
+
+pub fn name(node: Node) -> String {
+    scoped(node).1
+}
+
+pub fn is_variable(node: Node, wanted: &str) -> bool {
+    node.is(Kind::Variable) && name(node) == wanted
+}
+
+/// The variables that the left of an assignment sets.
+pub fn targets(left: Node<'_>) -> Vec<Node<'_>> {
+    match left.kind() {
+        Kind::Variable => vec![left],
+        Kind::Cast | Kind::List | Kind::Other => left.children().flat_map(targets).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The parameters of a function or a script block.
+pub fn parameters(owner: Node<'_>) -> Vec<Node<'_>> {
+    let body = owner.child(Kind::Script).unwrap_or(owner);
+    body.child(Kind::Parameters).unwrap_or(owner).all(Kind::Parameter).collect()
+}
+
+/// The name of a type without its namespace and its arguments, in lower case.
+pub fn type_name(node: Node) -> String {
+    let name = node.detail().split(['[', '`']).next().unwrap_or_default();
+    name.rsplit('.').next().unwrap_or_default().to_lowercase()
+}
+
+pub fn has_type(node: Node, wanted: &[&str]) -> bool {
+    node.all(Kind::Constraint).any(|constraint| wanted.contains(&type_name(constraint).as_str()))
+}
+
+impl<'t> Survey<'t> {
+    pub fn new(root: Node<'t>, goal: Goal) -> Self {
+        let mut survey = Self {
+            root,
+            surroundings: Surroundings::Alone,
+            setters: HashMap::new(),
+            mentions: HashMap::new(),
+            functions: HashMap::new(),
+            blocks: HashSet::new(),
+            roles: HashMap::new(),
+            uses: HashMap::new(),
+            starts: Vec::new(),
+        };
+        root.descendants().for_each(|node| survey.note(node));
+        let commands = || root.descendants().filter(|node| node.is(Kind::Command));
+        commands().for_each(|command| survey.note_blocks_passed(command));
+        for command in commands() {
+            let role = survey.classify(command, goal);
+            if let Role::Function(function) = role {
+                survey.uses.entry(function.index).or_default().push(command);
+            }
+            if role.is_call() {
+                survey.starts.push(command.index);
+            }
+            survey.roles.insert(command.index, role);
+        }
+        survey.note_starting_functions();
+        survey
+    }
+
+    fn note(&mut self, node: Node<'t>) {
+        let set = match node.kind() {
+            Kind::Assignment => node.first().map(targets).unwrap_or_default(),
+            Kind::Parameter | Kind::ForEach => node.child(Kind::Variable).into_iter().collect(),
+            Kind::Unary if node.detail().ends_with("PlusPlus") => {
+                node.all(Kind::Variable).collect()
+            }
+            Kind::Variable => return self.mentions.entry(name(node)).or_default().push(node),
+            Kind::Function => {
+                self.functions.insert(name(node), node);
+                return;
+            }
+            Kind::Command => {
+                let name = node.first().and_then(Node::literal).unwrap_or_default();
+                if node.detail() == "Dot" || ["import-module", "ipmo"].contains(&name.as_str()) {
+                    self.surroundings = Surroundings::Imports;
+                }
+                return;
+            }
+            _ => return,
+        };
+        let is_block = |value: Node| value.bare().is(Kind::BlockLiteral);
+        let holds_block = has_type(node, &["scriptblock"])
+            || node.last().is_some_and(is_block)
+            || (node.is(Kind::ForEach) && self.lists_blocks(node));
+        for variable in set {
+            self.setters.entry(name(variable)).or_default().push(node);
+            if holds_block {
+                self.blocks.insert(name(variable));
+            }
+        }
+    }
+
+    fn lists_blocks(&self, foreach: Node<'t>) -> bool {
+        let Some(list) = foreach.child(Kind::Pipeline) else { return false };
+        let list = self.only_value(list.bare()).unwrap_or(list);
+        let is_item = |node: Node| node.ancestors().all(|above| !above.is(Kind::Command));
+        list.descendants().any(|node| node.is(Kind::BlockLiteral) && is_item(node))
+    }
+
+    fn note_blocks_passed(&mut self, command: Node<'t>) {
+        let Some(function) = self.function_called(command) else { return };
+        for (parameter, value) in bind(command, function) {
+            if value.is(Kind::BlockLiteral) {
+                let variable = parameter.and_then(|parameter| parameter.child(Kind::Variable));
+                self.blocks.insert(variable.map_or("args".to_owned(), name));
+            }
+        }
+    }
+
+    /// A use of a function that starts a program starts one too.
+    fn note_starting_functions(&mut self) {
+        let mut pending: Vec<_> = self.root.descendants().filter(|&n| self.is_call(n)).collect();
+        let mut seen = HashSet::new();
+        while let Some(command) = pending.pop() {
+            let Some(function) = command.ancestors().find(|n| n.is(Kind::Function)) else {
+                continue;
+            };
+            if seen.insert(function.index) {
+                let uses = self.uses(function).to_vec();
+                self.starts.extend(uses.iter().map(|command| command.index));
+                pending.extend(uses);
+            }
+        }
+        self.starts.sort_unstable();
+    }
+
+    fn function_called(&self, command: Node<'t>) -> Option<Node<'t>> {
+        self.functions.get(&command.first()?.literal()?).copied()
+    }
+
+    fn classify(&self, command: Node<'t>, goal: Goal) -> Role<'t> {
+        if let Some(function) = self.function_called(command) {
+            return Role::Function(function);
+        }
+        let Some(head) = command.first().map(Node::bare) else { return Role::Foreign };
+        if !head.is(Kind::String) {
+            return self.classify_computed(head);
+        }
+        // Settings are shared between systems, so a guard's pipe gets the reading that loses more.
+        let is_piped_into = command.parent().and_then(Node::first) != Some(command);
+        if goal.code.is_some() && is_piped_into && LISTS.unix_programs.has(head.detail()) {
+            return Role::Program;
+        }
+        let last = command::elements(command).last().filter(|&last| last != head);
+        let code = last.and_then(|last| last.child(Kind::Script));
+        match (command::stem(head.detail()).as_str(), code) {
+            ("iex" | "invoke-expression", Some(code)) if !starts_with_expansion(code) => {
+                return Role::Evaluate(code);
+            }
+            ("pwsh" | "powershell", Some(code)) if is_command_text(command, code) => {
+                return Role::Shell(code);
+            }
+            _ => {}
+        }
+        match Role::of_name(head.detail(), self.surroundings) {
+            Role::Program if command.child(Kind::BlockLiteral).is_some() => Role::Foreign,
+            Role::StartProcess if is_splatted(command) || command::started(command).is_none() => {
+                Role::Foreign
+            }
+            role => role,
+        }
+    }
+
+    fn classify_computed(&self, head: Node<'t>) -> Role<'t> {
+        let holder = if head.is(Kind::Index) { head.first().unwrap_or(head) } else { head };
+        if head.is(Kind::BlockLiteral) || self.holds_block(holder) {
+            return Role::Block;
+        }
+        let value = self.only_value(head).unwrap_or(head);
+        let source = value.source().to_lowercase();
+        if source.contains("scriptblock]") {
+            return Role::Foreign;
+        }
+        let is_dot_sourced = head.ancestors().find(|n| n.is(Kind::Command)).map(Node::detail);
+        if source.contains(".ps1") || is_dot_sourced == Some("Dot") {
+            return Role::Script;
+        }
+        Role::Program
+    }
+
+    pub fn holds_block(&self, node: Node) -> bool {
+        node.is(Kind::Variable) && self.blocks.contains(&name(node))
+    }
+
+    pub fn role(&self, node: Node) -> Option<&Role<'t>> {
+        self.roles.get(&node.index)
+    }
+
+    pub fn is_call(&self, node: Node) -> bool {
+        self.role(node).is_some_and(Role::is_call)
+    }
+
+    pub fn is_cmdlet(&self, node: Node, wanted: &str) -> bool {
+        matches!(self.role(node), Some(Role::Cmdlet(name)) if name == wanted)
+    }
+
+    /// Whether a program starts within it, also by way of a function.
+    pub fn starts_program(&self, node: Node) -> bool {
+        let first = self.starts.partition_point(|&index| index < node.index);
+        self.starts.get(first).is_some_and(|&index| index < node.end())
+    }
+
+    pub fn uses(&self, function: Node) -> &[Node<'t>] {
+        self.uses.get(&function.index).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn setters(&self, variable: &str) -> &[Node<'t>] {
+        self.setters.get(variable).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn mentions(&self, variable: &str) -> &[Node<'t>] {
+        self.mentions.get(variable).map_or(&[], Vec::as_slice)
+    }
+
+    /// What a variable is set to, if that happens in one place only.
+    pub fn only_value(&self, variable: Node) -> Option<Node<'t>> {
+        match self.setters(&name(variable)) {
+            [only] if variable.is(Kind::Variable) && only.is(Kind::Assignment) => {
+                only.last().map(Node::bare)
+            }
+            _ => None,
+        }
+    }
+
+    /// The variable in `$x` or `$x.ExitCode`, if nothing can have set it.
+    pub fn never_set(&self, value: Node<'t>) -> Option<Node<'t>> {
+        let value = value.bare();
+        let variable = if value.is(Kind::Member) { value.first()? } else { value };
+        let name = name(variable);
+        let automatic = ["?", "_", "args", "error", "false", "lastexitcode", "psitem", "true"];
+        let is_unset = variable.is(Kind::Variable)
+            && self.surroundings == Surroundings::Alone
+            && self.setters(&name).is_empty()
+            && !name.contains(':')
+            && !automatic.contains(&name.as_str())
+            // As in `-OutVariable name`.
+            && !self.root.descendants().any(|node| node.literal().as_ref() == Some(&name));
+        is_unset.then_some(variable)
+    }
+}
+
+pub fn is_splatted(command: Node) -> bool {
+    command.all(Kind::Variable).any(|variable| variable.source().starts_with('@'))
+}
+
+/// `"$command"` is code that is only known when it runs.
+fn starts_with_expansion(code: Node) -> bool {
+    code.parent().is_some_and(|text| text.is(Kind::Expandable) && text.detail().starts_with('$'))
+}
+
+/// Whether a nested shell gets all of its command from `code`, as it is written.
+fn is_command_text(command: Node, code: Node) -> bool {
+    let Some(holder) = code.parent() else { return false };
+    let given = command::flag(command, "command", 1).and_then(command::value_of);
+    holder.is(Kind::BlockLiteral) || (holder.is(Kind::String) && given == Some(holder))
+}
+
+/// Each argument of a use of `function`, with the parameter that takes it. A switch is its own value.
+pub fn bind<'t>(command: Node<'t>, function: Node<'t>) -> Vec<(Option<Node<'t>>, Node<'t>)> {
+    let mut free = parameters(function);
+    let is_switch = |parameter: Node| has_type(parameter, &["switch", "switchparameter"]);
+    let mut bound = Vec::new();
+    let mut unnamed = Vec::new();
+    let mut elements = command::elements(command).skip(1).peekable();
+    while let Some(element) = elements.next() {
+        if !element.is(Kind::Flag) {
+            unnamed.push(element);
+            continue;
+        }
+        let written = element.detail().to_lowercase();
+        let named =
+            |parameter: &Node| parameter.child(Kind::Variable).map(name).unwrap_or_default();
+        let exact = free.iter().position(|parameter| named(parameter) == written);
+        let found = exact.or_else(|| free.iter().position(|p| named(p).starts_with(&written)));
+        let parameter = found.map(|at| free.remove(at));
+        let takes_value = parameter.map_or(written.starts_with("error"), |p| !is_switch(p));
+        let value = element.first();
+        let value = value.or_else(|| elements.next_if(|next| takes_value && !next.is(Kind::Flag)));
+        if parameter.is_some() || value.is_some_and(|value| !value.is(Kind::String)) {
+            bound.push((parameter, value.unwrap_or(element)));
+        }
+    }
+    let mut free = free.into_iter().filter(|&parameter| !is_switch(parameter));
+    for value in unnamed {
+        let is_splat = value.is(Kind::Variable) && value.source().starts_with('@');
+        bound.push((if is_splat { None } else { free.next() }, value));
+    }
+    bound.sort_by_key(|(_, value)| value.index);
+    bound
+}
