@@ -3,6 +3,7 @@
 //! A [`Suite`] asks the same runner as the command line does, and holds a run to the same
 //! demands. It never lets a cell that could not be judged show as passed.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -195,7 +196,7 @@ impl Suite {
 
     fn require_named_shells(&self) -> Result<()> {
         for (candidate, checked) in self.runner.plan.candidates.iter().zip(&self.checked_on) {
-            if candidate.required && !checked.load(Ordering::Relaxed) {
+            if candidate.must_be_checked && !checked.load(Ordering::Relaxed) {
                 let name = &candidate.label;
                 let message = format!("the shell {name} was named, but no cell was checked on it");
                 return Err(Error::new(message)
@@ -208,7 +209,7 @@ impl Suite {
     /// These have no test that could show as ignored.
     fn name_cases_without_cells(&self) {
         let plan = &self.runner.plan;
-        let with_cells: std::collections::HashSet<_> = plan.cells.iter().map(|c| c.id()).collect();
+        let with_cells: HashSet<_> = plan.cells.iter().map(|c| c.id()).collect();
         let ids = plan.matrix.ids().filter(|id| !with_cells.contains(id));
         let cases: Vec<_> =
             ids.map(|id| CaseEntry { id: id.to_owned(), ..CaseEntry::default() }).collect();

@@ -7,7 +7,8 @@ use super::de::PIECE_START;
 use super::source::Source;
 use crate::error::{Error, Result};
 
-/// The parser takes 40 times a text's size in memory, so a larger one goes in by pieces.
+/// The parser takes about 40 times a text's size in memory, which at the size limit is over 2 GB.
+/// So a text that is larger than this goes in by pieces.
 const PIECE: usize = 256 * 1024;
 
 pub fn parse(source: &Source) -> Result<Document> {
@@ -41,7 +42,8 @@ fn piece_ends(text: &str) -> Vec<usize> {
     for line in
         tokens.filter(|token| token.kind() == TokenKind::Newline).map(|token| token.span().end())
     {
-        if line >= ends.last().unwrap_or(&0) + PIECE && text[line..].starts_with("[[case]]") {
+        let starts_case = text[line..].trim_start_matches([' ', '\t']).starts_with("[[case]]");
+        if starts_case && line >= ends.last().unwrap_or(&0) + PIECE {
             ends.push(line);
         }
     }
@@ -57,7 +59,7 @@ fn explain(message: &str) -> Error {
     for (start, kind) in [("unknown field", "key"), ("unknown variant", "value")] {
         if message.starts_with(start) {
             let word = quoted.next().unwrap_or_default();
-            // Those with capitals are only other spellings.
+            // A known word with capitals, such as `macOS`, is an alias that need not be listed.
             return Error::unknown(
                 kind,
                 word,

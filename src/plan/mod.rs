@@ -65,7 +65,10 @@ impl<'m> Plan<'m> {
         let (cases, hooks) = selection.entries(matrix)?;
         let mut candidates = candidate::list(matrix, &selection.shells)?;
         // A job names its shells once, and cannot know which of them a narrower run will use.
-        if !selection.is_whole() && selection.shells.iter().all(|shell| shell.is_from_environment) {
+        let is_part_of_a_job =
+            !selection.is_whole() && selection.shells.iter().all(|shell| shell.is_from_environment);
+        let agents_choose = cases.is_empty() && hooks.iter().all(|row| row.shells.is_empty());
+        if is_part_of_a_job || agents_choose {
             candidates.iter_mut().for_each(|candidate| candidate.must_be_checked = false);
         }
         let mut cells = Vec::new();
@@ -124,5 +127,44 @@ impl<'m> Cell<'m> {
             Self::Case(cell) => Some(cell.shell),
             Self::Hook(cell) => cell.shell,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::matrix::rule::{self, Target};
+    use crate::version::Version;
+
+    /// A named shell with no checked cell is an error, so the workflow may name no such shell.
+    #[rstest]
+    #[case(Os::Windows, "powershell", "5.1.26100.9711")]
+    #[case(Os::Windows, "pwsh", "7.6.5")]
+    #[case(Os::Windows, "cmd", "10.0.26100")]
+    #[case(Os::Windows, "bash", "5.3.15")]
+    #[case(Os::Macos, "bash", "3.2.57")]
+    #[case(Os::Macos, "zsh", "5.9")]
+    #[case(Os::Macos, "pwsh", "7.6.4")]
+    fn the_catalogue_checks_each_shell_of_the_workflow(
+        #[case] os: Os,
+        #[case] name: &str,
+        #[case] version: &str,
+    ) {
+        let workflow = std::fs::read_to_string(".github/workflows/exit-codes.yml").unwrap();
+        let (_, leg) = workflow.split_once(&format!("- os: {os}-")).unwrap();
+        let named = leg.lines().find_map(|line| line.trim().strip_prefix("shells: ")).unwrap();
+
+        let matrix = Matrix::load(None).unwrap();
+        let shell = matrix.shell(name).unwrap();
+        let version = &Version::new(version);
+        let is_checked = matrix.cases.iter().any(|case| {
+            matrix.cells_of(case, shell, os).any(|Slot { via, .. }| {
+                rule::select(&case.rules, Target { shell, version, via: &via.name, os }).is_some()
+            })
+        });
+        let is_named = named.split(',').any(|other| other == name);
+        assert!(is_checked || !is_named, "give {name} a rule on {os}, or do not name it there");
     }
 }

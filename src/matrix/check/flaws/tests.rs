@@ -1,4 +1,3 @@
-
 use rstest::rstest;
 
 use crate::matrix::Matrix;
@@ -116,7 +115,13 @@ fn needs_must_be_names(
 
 #[rstest]
 fn our_own_matrices_have_none(
-    #[values("matrix.toml", "templates/matrix.toml", "tests/data/format-1.toml")] path: &str,
+    #[values(
+        "matrix.toml",
+        "templates/matrix.toml",
+        "tests/data/format-1.toml",
+        "examples/embed/matrix.toml"
+    )]
+    path: &str,
 ) {
     let flaws = Matrix::load(Some(path.as_ref())).unwrap().flaws.into_values().flatten();
     let flaws: Vec<_> = flaws.map(|flaw| format!("{}: {:?}", flaw.place, flaw.kind)).collect();
