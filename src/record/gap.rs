@@ -67,7 +67,8 @@ impl Record {
         // Where nothing at all was checked, that is said once and not of each name.
         let checks_something = self.checks_something();
         for shell in &self.shells {
-            let own = || self.cells.iter().filter(|cell| shell.ran(cell));
+            let is_own = |cell: &&Cell| cell.shell == shell.name && cell.version == shell.version;
+            let own = || self.cells.iter().filter(is_own);
             if shell.required && checks_something && !own().any(Cell::was_tried) {
                 gaps.push(Gap::UncheckedShell(shell));
             } else if own().next().is_none() {
