@@ -8,7 +8,7 @@ use std::{env, fs, io};
 const PROBE: &str = "src/workspace/probe/program.rs";
 
 fn main() -> io::Result<()> {
-    for path in ["cases", "scripts", PROBE] {
+    for path in ["cases", "scripts", "src/workspace/probe"] {
         println!("cargo::rerun-if-changed={path}");
     }
     // Tests that need confinement show as ignored where the building kernel lacks it.

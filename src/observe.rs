@@ -1,4 +1,6 @@
 //! Runs one cell of a case, and says what happened.
+//!
+//! The main type is [`Observation`]. This module never reads what the case expects.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,6 +8,7 @@ use std::time::Duration;
 use crate::error::Result;
 use crate::launch::build::Build;
 use crate::launch::invocation::{Invocation, RunOptions};
+use crate::launch::stubs::Question;
 use crate::matrix::case::Case;
 use crate::matrix::template::Values;
 use crate::plan::CaseCell;
@@ -22,7 +25,10 @@ pub struct Observation {
 }
 
 pub fn invocation(cell: CaseCell<'_>, shell: &Candidate<'_>, build: &Build) -> Result<Invocation> {
-    Invocation::new(cell.launch, Values { shell: &build.path, args: shell.args(), text: cell.text })
+    let values = Values { shell: &build.path, args: shell.args(), text: cell.text };
+    let mut invocation = Invocation::new(cell.launch, values)?;
+    invocation.stubs = Question::new(shell.shell, build, cell.launch, cell.case.stubs.keys())?;
+    Ok(invocation)
 }
 
 pub fn timeout(case: &Case) -> Duration {
@@ -37,7 +43,11 @@ pub fn observe(
     scratch: &Scratch,
 ) -> Result<Observation> {
     let case = cell.case;
+    if let Some(question) = &invocation.stubs {
+        question.ask(scratch)?;
+    }
     let mut folder = Folder::new(scratch)?;
+    folder.job_files(&cell.via.name)?;
     folder.fill(case.inputs())?;
     for (program, code) in &case.stubs {
         folder.stub(program, *code)?;

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 
+use super::stubs::Question;
 use crate::error::{Error, Result};
 use crate::matrix::template::{Hole, Template, Values};
 use crate::matrix::via::Launch;
@@ -23,6 +24,8 @@ pub struct Invocation {
     pub raw: Option<String>,
     pub files: Vec<(String, String)>,
     pub stdin: Option<String>,
+    /// What the shell must be asked first, if the text relies on stubs.
+    pub stubs: Option<Question>,
     shell: String,
 }
 
@@ -60,13 +63,22 @@ impl Invocation {
             raw: launch.raw.as_ref().map(fill).transpose()?,
             files: files.collect::<Result<_>>()?,
             stdin: launch.stdin.as_ref().map(fill).transpose()?,
+            stubs: None,
             shell: values.shell.to_owned(),
         })
     }
 
     /// A program started with no shell around it.
     pub fn direct(program: String, args: Vec<String>) -> Self {
-        Self { shell: program.clone(), program, args, raw: None, files: Vec::new(), stdin: None }
+        Self {
+            shell: program.clone(),
+            program,
+            args,
+            raw: None,
+            files: Vec::new(),
+            stdin: None,
+            stubs: None,
+        }
     }
 
     pub fn starts_shell(&self) -> bool {

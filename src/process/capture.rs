@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io;
 
+use super::secret;
 use crate::text::shorten;
 
 /// How much of each end of a stream is kept.
@@ -21,9 +22,18 @@ const LINES: usize = 6;
 const COLUMNS: usize = 200;
 
 impl Captured {
-    /// The last lines, without the colours that PowerShell puts even in a pipe.
+    /// The last lines, without the caller's secrets, and without the colours that PowerShell puts
+    /// even in a pipe.
     pub fn excerpt(&self) -> String {
-        let text = self.text();
+        let whole = match self.cut {
+            // The gap may have cut a secret in two, and the half that is left would not be known.
+            true => {
+                let tail: Vec<_> = self.tail.iter().skip(secret::longest()).copied().collect();
+                Cow::Owned(format!("[…]\n{}", String::from_utf8_lossy(&tail)))
+            }
+            false => self.text(),
+        };
+        let text = secret::mask(&whole);
         let lines = text.lines().rev().filter(|line| !line.trim().is_empty()).take(LINES);
         let plain = |line| anstream::adapter::strip_str(line).to_string();
         let mut lines: Vec<_> = lines.map(|line| shorten(&plain(line), COLUMNS)).collect();
@@ -36,6 +46,7 @@ impl Captured {
         self.cut
     }
 
+    /// All that was kept, for claims and verdicts. To show any of it, use [`secret::mask`].
     pub fn text(&self) -> Cow<'_, str> {
         if self.tail.is_empty() {
             return String::from_utf8_lossy(&self.head);

@@ -2,6 +2,7 @@
 
 pub mod capture;
 pub mod interrupt;
+pub mod secret;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 pub mod system;

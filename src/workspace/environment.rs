@@ -8,6 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 use std::{env, fs, io};
 
+use super::job_files::JOB_FILES;
 use crate::os::Os;
 
 /// Compared in upper case. A final `*` takes in any ending.
@@ -71,7 +72,10 @@ fn inherited(keep: impl Fn(&OsStr) -> bool) -> Variables {
 /// The variables that make the empty `folder` the place for temporary files.
 pub fn temporary(folder: &Path) -> Variables {
     // ZDOTDIR keeps .zshenv from a zsh that a case starts itself.
-    ["TMPDIR", "TMP", "TEMP", "ZDOTDIR"].map(|name| (name.into(), folder.into())).into()
+    let always = ["TMPDIR", "TMP", "TEMP", "ZDOTDIR"];
+    let of_the_job = JOB_FILES.temporary.iter().filter(|name| env::var_os(name).is_some());
+    let names = always.into_iter().chain(of_the_job.map(String::as_str));
+    names.map(|name| (name.into(), folder.into())).collect()
 }
 
 /// Makes a home at `folder`, and gives the variables that name it and its parts.
@@ -114,7 +118,7 @@ fn is_kept(name: &OsStr) -> bool {
         Some(start) => name.starts_with(start),
         None => name == *pattern,
     };
-    name != "PATH" && !REMOVED.iter().any(matches)
+    name != "PATH" && !REMOVED.iter().any(matches) && !JOB_FILES.withheld.contains(&name)
 }
 
 /// The caller's PATH, with each folder once. Cells run elsewhere, so all are absolute.
@@ -135,6 +139,8 @@ mod tests {
     #[rstest]
     #[case("PSModulePath", false)]
     #[case("ErrorLevel", false)]
+    #[case("GITHUB_ENV", false)]
+    #[case("GITHUB_SHA", true)]
     #[case("BASH_FUNC_exitwith%%", false)]
     #[case("PSModuleAnalysisCachePath", true)]
     #[case("SystemRoot", true)]

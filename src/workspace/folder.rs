@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 use super::environment;
+use super::job_files::JOB_FILES;
 use super::lane::{self, Lane};
 use super::probe::{self, program};
 use super::scratch::Scratch;
@@ -13,11 +14,11 @@ use super::stand_in::{self, Behaviour, StandIn};
 use super::trace::TraceEntry;
 use crate::error::{Error, Result};
 use crate::outcome::Code;
-use crate::process::{self, Attempt, Finished, Job, system};
+use crate::process::{self, Attempt, Finished, Job, secret, system};
 
 /// Where in a lane the stand-ins for names on PATH are. A cell that empties its working folder
 /// must not bring the real programs back.
-const STAND_INS: &str = "own/bin";
+pub const STAND_INS: &str = program::STAND_IN_FOLDER;
 
 /// How much of the caller's environment a run gets.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +35,8 @@ pub struct Folder<'s> {
     inherit: Inherit,
     /// The variables that name its own files, such as HOME.
     variables: Vec<(OsString, OsString)>,
-    roles: usize,
+    /// The name in the trace of each stand-in, by its role.
+    names: Vec<String>,
     /// The folder of stand-ins, once it has one.
     stand_ins: Option<PathBuf>,
 }
@@ -47,7 +49,7 @@ impl<'s> Folder<'s> {
             path: lane.path.join(lane::WORK),
             inherit: Inherit::Most,
             variables: environment::temporary(&lane.path.join(lane::TEMPORARY)),
-            roles: 0,
+            names: Vec::new(),
             stand_ins: None,
             lane: Some(lane),
         })
@@ -73,6 +75,21 @@ impl<'s> Folder<'s> {
     /// start.
     pub fn bare_environment(&mut self) {
         self.inherit = Inherit::Bare;
+    }
+
+    /// Gives later runs the files, such as GITHUB_OUTPUT, that the host behind `via` gives a step.
+    pub fn job_files(&mut self, via: &str) -> Result<()> {
+        for host in JOB_FILES.host.iter().filter(|host| host.vias.iter().any(|it| it == via)) {
+            for name in &host.files {
+                let path = self.lane().path.join(lane::OWN).join(name);
+                fs::File::create(&path).map_err(|e| Error::io("create", name.as_ref(), e))?;
+                self.variables.push((name.into(), path.into()));
+            }
+            let temporary = self.lane().path.join(lane::TEMPORARY);
+            let folders = host.temporary.iter().map(|name| (name.into(), temporary.clone().into()));
+            self.variables.extend(folders);
+        }
+        Ok(())
     }
 
     pub fn write(&self, relative: &str, bytes: &[u8], executable: bool) -> Result<()> {
@@ -114,41 +131,70 @@ impl<'s> Folder<'s> {
         if !relative.components().all(is_plain) || relative.file_name().is_none() {
             return Err(io::Error::other("it is not within the cell's folder"));
         }
-        let lane = self.lane().path.clone();
-        let probe = self.lane().probe();
-        let probe = probe.to_str().ok_or(io::Error::other("the scratch path is not Unicode"))?;
-        let stand_in = StandIn { program, behaviour, role: self.roles, probe };
         let on_path = stand_in::is_on_path(program);
+        if on_path && self.stand_ins.is_none() {
+            self.keep_stand_ins_first()?;
+        }
+        let stand_in = self.next_stand_in(program, behaviour)?;
         let in_folder = Path::new(lane::WORK).join(&relative);
         let mut place = if on_path { native(STAND_INS).join(program) } else { in_folder.clone() };
         let mut name = program.to_owned();
-
-        let write = |place: &Path| {
-            self.make_way(&lane.join(place))?;
-            system::write_executable(&lane.join(place), stand_in.script(place).as_bytes())
-        };
         if cfg!(windows) && !stand_in::is_script(program) {
             name = probe::program_name(&relative);
             place.set_file_name(format!("{name}{}", env::consts::EXE_SUFFIX));
-            self.make_way(&lane.join(&place))?;
+            let path = self.lane().path.join(&place);
+            self.make_way(&path)?;
             // The lane's own probe takes any damage, and is checked before the next cell.
-            fs::hard_link(probe, lane.join(&place))
-                .or_else(|_| fs::copy(probe, lane.join(&place)).map(drop))?;
+            fs::hard_link(&stand_in.probe, &path)
+                .or_else(|_| fs::copy(&stand_in.probe, &path).map(drop))?;
         } else {
-            write(&place)?;
+            self.write_script(&stand_in, &place)?;
         }
         if on_path && stand_in::is_script(program) {
             // `node guard.js` looks for a bare name here.
-            write(&in_folder)?;
+            self.write_script(&stand_in, &in_folder)?;
         }
+        self.add_role(&stand_in.role_line(&place, &name), name)
+    }
 
-        let mut roles =
-            fs::File::options().create(true).append(true).open(lane.join(program::ROLES))?;
-        roles.write_all(stand_in.role_line(&place, &name).as_bytes())?;
-        self.roles += 1;
-        if on_path {
-            self.stand_ins = Some(lane.join(native(STAND_INS)));
+    /// Makes the folder of stand-ins, with what puts it back in front of a PATH that has changed.
+    fn keep_stand_ins_first(&mut self) -> io::Result<()> {
+        let folder = self.lane().path.join(native(STAND_INS));
+        fs::create_dir(&folder)?;
+        fs::write(folder.join(".bash_env"), include_str!("bash_env.sh"))?;
+        self.stand_ins = Some(folder);
+        if let Some(real) = self.scratch.which("env").filter(|_| cfg!(unix)) {
+            let line = program::line(["", "env", "env", &real.to_string_lossy()]);
+            let behaviour = Behaviour::Watch(real);
+            let stand_in = self.next_stand_in("env", &behaviour)?;
+            self.write_script(&stand_in, &native(STAND_INS).join("env"))?;
+            self.add_role(&line, "env".to_owned())?;
         }
+        Ok(())
+    }
+
+    fn next_stand_in<'a>(
+        &self,
+        program: &'a str,
+        behaviour: &'a Behaviour,
+    ) -> io::Result<StandIn<'a>> {
+        let probe = self.lane().probe().into_os_string().into_string();
+        let probe =
+            probe.map_err(|_| io::Error::other("the scratch folder's path is not Unicode"))?;
+        Ok(StandIn { program, behaviour, role: self.names.len(), probe })
+    }
+
+    /// `place` is a path in the lane.
+    fn write_script(&self, stand_in: &StandIn<'_>, place: &Path) -> io::Result<()> {
+        let path = self.lane().path.join(place);
+        self.make_way(&path)?;
+        system::write_executable(&path, stand_in.script(place).as_bytes())
+    }
+
+    fn add_role(&mut self, line: &str, name: String) -> io::Result<()> {
+        let path = self.lane().path.join(program::ROLES);
+        fs::File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())?;
+        self.names.push(name);
         Ok(())
     }
 
@@ -199,6 +245,10 @@ impl<'s> Folder<'s> {
         env.push(("PATH".as_ref(), &path));
         if let Some(folder) = &self.stand_ins {
             env.push((program::STAND_INS.as_ref(), folder.as_ref()));
+            let given = job.env.iter().filter(|(name, _)| *name == "BASH_ENV");
+            env.extend(given.map(|&(_, file)| ("EXITPROOF_BASH_ENV".as_ref(), file)));
+            // bash expands this, so the folder's own path could not stand here.
+            env.push(("BASH_ENV".as_ref(), "${EXITPROOF_STAND_INS}/.bash_env".as_ref()));
         }
 
         let finished = match process::attempt(Job { env, ..job })? {
@@ -206,7 +256,14 @@ impl<'s> Folder<'s> {
             Attempt::Refused(error) => return Ok(Attempt::Refused(error)),
         };
         let trace = self.lane().take_trace();
-        let trace = trace.map_err(|cause| Error::io("read", "the trace".as_ref(), cause))?;
+        let mut trace = trace.map_err(|cause| Error::io("read", "the trace".as_ref(), cause))?;
+        for call in &mut trace {
+            secret::mask_words(&mut call.args);
+            // Only a name from `--as` can hold a value. A stand-in's must still match its stub.
+            if call.program != probe::NAME && !self.names.contains(&call.program) {
+                call.program = secret::mask(&call.program).into_owned();
+            }
+        }
         Ok(Attempt::Ran((finished, trace)))
     }
 }

@@ -6,6 +6,7 @@
 pub mod confine;
 mod environment;
 pub mod folder;
+mod job_files;
 mod lane;
 pub mod probe;
 pub mod scratch;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{self, Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{env, fs, io, thread};
 
@@ -22,6 +22,7 @@ pub struct Scratch {
     pub(super) variables: Variables,
     pub(super) bare_variables: Variables,
     found: Mutex<HashMap<String, Option<PathBuf>>>,
+    checked: Mutex<HashMap<String, Arc<OnceLock<Result<()>>>>>,
     idle: Mutex<Vec<Lane>>,
     serial: AtomicUsize,
 }
@@ -53,6 +54,7 @@ impl Scratch {
             variables: environment::for_cells(),
             bare_variables: environment::bare(),
             found: Mutex::default(),
+            checked: Mutex::default(),
             idle: Mutex::default(),
             serial: AtomicUsize::default(),
             root,
@@ -76,6 +78,14 @@ impl Scratch {
         let mut found = self.found.lock().unwrap_or_else(PoisonError::into_inner);
         let search = || which::which_in(program, Some(&self.search_path), &self.root).ok();
         found.entry(program.to_owned()).or_insert_with(search).clone()
+    }
+
+    /// The result of `check`, which runs only the first time that `key` is given.
+    pub fn once(&self, key: String, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        let mut checked = self.checked.lock().unwrap_or_else(PoisonError::into_inner);
+        let result = Arc::clone(checked.entry(key).or_default());
+        drop(checked);
+        result.get_or_init(check).clone()
     }
 
     /// A lane in which no cell has left anything, to hand back with [`Self::vacate`].

@@ -32,7 +32,7 @@ pub(super) struct StandIn<'a> {
     /// Its number among the cell's stand-ins.
     pub role: usize,
     /// The probe's executable.
-    pub probe: &'a str,
+    pub probe: String,
 }
 
 /// Whether a shell looks for `program` on PATH, rather than in the current folder.
@@ -70,7 +70,7 @@ impl StandIn<'_> {
     /// in the lane.
     pub fn script(&self, path: &Path) -> String {
         let call = format!("--read-by={}", self.role);
-        let json = serde_json::Value::from(self.probe);
+        let json = serde_json::Value::from(&*self.probe);
         match extension(self.program).as_str() {
             "ps1" => self.powershell(&call),
             "cmd" | "bat" => {
@@ -97,7 +97,7 @@ impl StandIn<'_> {
             // With no `exit`, a shell that sources it goes on.
             _ => {
                 let reader = if is_script(self.program) { "\"${BASH:-/bin/sh}\"" } else { "-" };
-                let probe = quote::posix(self.probe);
+                let probe = quote::posix(&self.probe);
                 format!("{}\n{probe} {call} {reader} \"$@\"\n", self.shebang("/bin/sh"))
             }
         }
@@ -114,7 +114,7 @@ impl StandIn<'_> {
         // A script's `exit 1` is no native command's failure, so the preference must not see one.
         let probe = format!(
             "& {{ $PSNativeCommandUseErrorActionPreference = $false; & {} @args }}",
-            quote::powershell(self.probe)
+            quote::powershell(&self.probe)
         );
         let Behaviour::Watch(real) = self.behaviour else {
             return format!("\u{feff}{probe} '{call}' '-' @args\nexit $LASTEXITCODE\n");

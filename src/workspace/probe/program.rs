@@ -1,7 +1,11 @@
 //! The program behind `exitwith` and every stand-in.
 //!
-//! build.rs compiles this file alone, so it uses nothing but the standard library. It finds its
-//! cell by its own path, so that `env -i` changes nothing.
+//! build.rs compiles it apart from the crate, so it uses nothing but the standard library. It finds
+//! its cell by its own path, so that `env -i` changes nothing.
+
+#[cfg(unix)]
+#[path = "env_args.rs"]
+mod env_args;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
@@ -20,6 +24,8 @@ pub const STAND_INS: &str = "EXITPROOF_STAND_INS";
 
 /// The trace, in a lane. Its lines are `ran NAME END ARGS`, `began ID NAME ARGS` and `ended ID END`.
 pub const TRACE: &str = ".exitproof-trace";
+/// The stand-ins for names on PATH, in a lane.
+pub const STAND_IN_FOLDER: &str = "own/bin";
 /// The stand-ins of a cell, in a lane. Each line is `PATH NAME BEHAVIOUR VALUES`.
 pub const ROLES: &str = "own/roles";
 
@@ -177,6 +183,12 @@ impl Lane {
                 self.note(&["began", &id, name], args)?;
                 let end = command.args(args).status().map_or_else(|e| refused(real, &e), End::of);
                 return self.note(&["ended", &id, &end.field()], &[]).map(|()| end);
+            }
+            #[cfg(unix)]
+            [_, "env", real] => {
+                use std::os::unix::process::CommandExt;
+                let args = env_args::keeping_first(&self.0.join(STAND_IN_FOLDER), args);
+                return Ok(refused(real, &Command::new(real).arg0("env").args(args).exec()));
             }
             _ => return Err(lost()),
         };
