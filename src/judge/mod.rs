@@ -114,7 +114,7 @@ impl<'m> Claims<'m> {
         let mut problems = Vec::new();
         let mut has_reachable_stub = false;
         for (stub, &code) in &self.cell.case.stubs {
-            let ran = trace.iter().any(|entry| is_run_of(entry, stub, code));
+            let ran = trace.iter().any(|entry| self.is_run_of(entry, stub, code));
             if self.unreached().any(|name| name == stub) {
                 if ran {
                     problems.push(Problem::StubRan(stub.clone()));
@@ -132,6 +132,15 @@ impl<'m> Claims<'m> {
             return vec![Problem::ProbeDidNotRun];
         }
         problems
+    }
+
+    /// A script leaves the stub's name as it was written, and a native stand-in only its file's name.
+    fn is_run_of(self, entry: &TraceEntry, stub: &str, code: Code) -> bool {
+        let is_named = match self.cell.case.stubs.contains_key(&entry.program) {
+            true => entry.program == stub,
+            false => entry.program == probe::program_name(Path::new(stub)),
+        };
+        is_named && entry.outcome == Outcome::Exit(code)
     }
 
     /// The rule's claims add to the case's. Only its opposite, word for word, withdraws one.
@@ -183,12 +192,6 @@ fn listed(printed: Option<&Printed>) -> Vec<(Wanted, &str)> {
     let Some(Printed { has, lacks }) = printed else { return Vec::new() };
     let has = has.iter().map(|text| (Wanted::Has, text.as_str()));
     has.chain(lacks.iter().map(|text| (Wanted::Lacks, text.as_str()))).collect()
-}
-
-/// A script leaves the stub's name as it was written, and a native stand-in only its file's name.
-fn is_run_of(entry: &TraceEntry, stub: &str, code: Code) -> bool {
-    let is_named = entry.program == stub || entry.program == probe::program_name(Path::new(stub));
-    is_named && entry.outcome == Outcome::Exit(code)
 }
 
 impl std::fmt::Display for Status {

@@ -179,6 +179,15 @@ mod unix {
         Project::with(case("a", run, &format!("{claim}\nexpect = 0"))).cell(status);
     }
 
+    #[rstest]
+    #[case("check; b/check", 0)]
+    #[case("check", 1)]
+    #[case("b/check", 1)]
+    fn a_stub_does_not_vouch_for_another_of_the_same_name(#[case] run: &str, #[case] status: i32) {
+        Project::with(case("a", run, "stubs = { check = 2, 'b/check' = 2 }\nexpect = 2"))
+            .cell(status);
+    }
+
     #[test]
     fn junit_is_well_formed_for_any_output() {
         let run = r"printf '\357\277\276 \357\277\277 \001 \355\240\200 ]]>'; exit 1";

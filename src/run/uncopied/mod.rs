@@ -3,11 +3,13 @@
 //! A cell runs in a scratch folder, so `python3 guard.py` exits 2 there whatever the guard would
 //! do. A word counts only if such a file really lies beside the matrix.
 
+mod names;
 mod words;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use self::names::*;
 use self::words::Token;
 use crate::matrix::Matrix;
 use crate::matrix::source::Origin;
@@ -16,41 +18,6 @@ use crate::workspace::probe;
 
 /// How deep commands within quotes within commands are followed.
 const DEPTH_LIMIT: usize = 4;
-
-/// After each of these words comes a program's name.
-const KEYWORDS: &str = "! do elif else exec if not then time until while and or";
-/// Commands that only print, match or declare their arguments.
-const PRINTERS: &str = "echo printf print write-output write-host write-error write-warning \
-    throw exit return rem :: : case function export local unset read";
-/// Commands that create or remove their arguments.
-const WRITERS: &str = "tee touch mkdir md mkfifo rm rmdir rd del save tee-object out-file \
-    set-content add-content new-item remove-item";
-/// Commands that create their last argument.
-const COPIERS: &str = "cp mv ln copy move copy-item move-item";
-const ENTERS_FOLDER: &str = "cd chdir pushd set-location push-location";
-/// Commands whose argument is a file, even if a program has the same name.
-const INTERPRETERS: &str = ". source call sh bash dash zsh ksh fish nu pwsh powershell python \
-    python3 py node perl ruby -file";
-/// After each of these words comes a command in quotes.
-const EVALUATORS: &str = "-c -ec -lc -xc -euc -e -command /c eval iex invoke-expression trap";
-const SHELL_SCRIPTS: &str = "sh bash zsh fish nu ps1 cmd bat";
-const OTHER_SCRIPTS: &str = "py js cjs mjs ts rb pl";
-/// The ways to spell the cell's folder at the start of a path.
-const HERE: [&str; 9] = [
-    "${pwd}/",
-    "$pwd/",
-    "$(pwd)/",
-    "$psscriptroot/",
-    "$env.pwd/",
-    "$cwd/",
-    "%cd%/",
-    "%~dp0/",
-    "%~dp0",
-];
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known.eq_ignore_ascii_case(word))
-}
 
 /// The paths that `cell` reads from beside its matrix, and lacks.
 pub fn find(matrix: &Matrix, cell: CaseCell<'_>, is_program: &dyn Fn(&str) -> bool) -> Vec<String> {
@@ -67,7 +34,7 @@ pub fn find(matrix: &Matrix, cell: CaseCell<'_>, is_program: &dyn Fn(&str) -> bo
         folders,
         stubs: case.stubs.keys().map(|stub| normal(stub)).collect(),
         given: HashSet::new(),
-        current: String::new(),
+        current: Some(String::new()),
         is_program,
         found: Vec::new(),
     };
@@ -91,8 +58,8 @@ struct Search<'a> {
     stubs: HashSet<String>,
     /// The files and folders that the cell starts with, or that the text has written so far.
     given: HashSet<String>,
-    /// The folder that the text has entered, ending in a slash unless it is the cell's own.
-    current: String,
+    /// The folder that the text has entered. `None` once it has left the cell's.
+    current: Option<String>,
     is_program: &'a dyn Fn(&str) -> bool,
     found: Vec<String>,
 }
@@ -102,11 +69,14 @@ impl Search<'_> {
         if depth > DEPTH_LIMIT {
             return;
         }
+        let mut outer = Vec::new();
         for command in words::commands(text) {
             let mut words = Vec::new();
             let mut before = None;
             for token in &command {
                 match (before.replace(token), token) {
+                    (_, Token::Open) => outer.push(self.current.clone()),
+                    (_, Token::Close) => self.current = outer.pop().unwrap_or(self.current.take()),
                     (Some(Token::To), Token::Word(path)) => self.give(path),
                     (Some(Token::From), Token::Word(path)) => self.read(path),
                     (_, Token::Word(word)) => words.push(word.as_str()),
@@ -142,9 +112,14 @@ impl Search<'_> {
         if is_among(WRITERS, program) {
             return args.iter().for_each(|path| self.give(path));
         }
+        if is_among(LEAVES_FOLDER, program) || (program == "cd" && args == ["-"]) {
+            self.current = Some(String::new());
+            return;
+        }
         if let (true, Some(folder)) = (is_among(ENTERS_FOLDER, program), args.last()) {
-            self.read(&format!("{folder}/"));
-            self.current = self.resolve(folder).map_or_else(String::new, |path| path + "/");
+            let folder = format!("{folder}/");
+            self.read(&folder);
+            self.current = self.resolve(&folder);
             return;
         }
         if let (true, Some(target)) = (is_among(COPIERS, program), args.last()) {
@@ -231,28 +206,21 @@ impl Search<'_> {
             Some((start, _)) => start.trim_end_matches(|c| c != '/' && c != '\\'),
             None => word,
         };
-        let path = self.resolve(word).filter(|path| !self.given.contains(path))?;
+        let path =
+            self.resolve(word).filter(|path| !path.is_empty() && !self.given.contains(path))?;
         // Without a slash, the name of a folder is as likely to be an ordinary word.
         let may_be_folder = word.contains(['/', '\\']) && !path.ends_with("..");
         let exists = |full: PathBuf| full.is_file() || (may_be_folder && full.is_dir());
         self.folders.iter().any(|folder| exists(folder.join(&path))).then_some(path)
     }
 
-    /// The path from the cell's folder. `None` if it is that folder, or is not relative.
+    /// The path from the cell's folder. `None` if it is not relative to that.
     fn resolve(&self, word: &str) -> Option<String> {
         if word.starts_with(['/', '\\', '~']) || word.contains(':') {
             return None;
         }
-        Some(normal(&format!("{}{}", self.current, normal(word)))).filter(|path| !path.is_empty())
+        Some(normal(&format!("{}/{}", self.current.as_ref()?, normal(word))))
     }
-}
-
-/// Whether `option` is one such as `-o`, `--out-file` or `--junitxml`.
-fn names_output(option: &str) -> bool {
-    let Some(name) = option.strip_prefix('-') else { return false };
-    let name = name.trim_start_matches('-').to_lowercase();
-    let starts = ["out", "log", "report", "junit", "dest", "redirectstandard"];
-    name == "o" || starts.iter().any(|start| name.starts_with(start))
 }
 
 /// One spelling for each relative path: with forward slashes, and with no `.` or needless `..`.

@@ -1,5 +1,6 @@
 use std::fs;
 
+use proptest::prelude::*;
 use rstest::rstest;
 
 use crate::matrix::Matrix;
@@ -66,6 +67,9 @@ fn lacking_in(text: &str) -> Vec<String> {
 #[case("if ! tools/lint.sh; then exit 2; fi", "tools/lint.sh")]
 #[case("cd tools && sh lint.sh", "tools/lint.sh")]
 #[case("cd docs", "docs")]
+#[case("(cd tools && sh given.sh); python3 guard.py", "guard.py")]
+#[case("pushd /srv; popd; python3 guard.py", "guard.py")]
+#[case("cd \"$PWD\"; python3 guard.py", "guard.py")]
 #[case("grep -q x docs/*.md", "docs")]
 #[case("lint --config=rules.toml", "rules.toml")]
 #[case("G=guard.py; python3 $G", "guard.py")]
@@ -105,6 +109,8 @@ fn a_file_that_is_read_is_found(#[case] text: &str, #[case] path: &str) {
 #[case("cat <<'END'\nsee guard.py\nEND")]
 #[case("cd tools; sh given.sh; ls . .. ./ ../ / /log")]
 #[case("python3 nowhere.py")]
+#[case("cd /srv/project && python3 guard.py")]
+#[case("cd \"$PROJECT\" && python3 guard.py")]
 fn anything_else_is_not(#[case] text: &str) {
     assert_eq!(lacking_in(text), [""; 0]);
 }
@@ -113,4 +119,16 @@ fn anything_else_is_not(#[case] text: &str) {
 fn the_catalogue_lacks_nothing_when_run_from_its_own_folder() {
     let matrix = Matrix::load(Some("matrix.toml".as_ref())).unwrap();
     assert_eq!(lacking(&matrix), [""; 0]);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn no_text_before_a_new_line_hides_a_file(junk in r#"[ab한 $%{}()<>|&;=*,.\\^#-]{0,24}"#) {
+        let found = lacking_in(&format!("{junk} x\npython3 guard.py"));
+        // An unclosed `${` takes the rest of the text for a variable's name, as a shell would.
+        prop_assume!(!junk.contains("${"));
+        prop_assert_eq!(found, ["guard.py"]);
+    }
 }

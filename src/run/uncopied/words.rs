@@ -12,6 +12,9 @@ pub enum Token {
     From,
     /// `>`, before the file that is written.
     To,
+    /// `(` and `)`, each as a command of its own. A change of folder ends with its subshell.
+    Open,
+    Close,
 }
 
 /// The commands of `text`, without comments and without the documents that `cat` is given.
@@ -69,7 +72,11 @@ impl Lexer {
                 self.end_command();
                 return self.skip_document(rest);
             }
-            ';' | '|' | '&' | '(' | ')' | '{' | '}' | '`' => self.end_command(),
+            '(' | ')' => {
+                self.end_command();
+                self.commands.push(vec![if c == '(' { Token::Open } else { Token::Close }]);
+            }
+            ';' | '|' | '&' | '{' | '}' | '`' => self.end_command(),
             ',' => self.end_word(),
             c if c.is_whitespace() => self.end_word(),
             c => self.word.push(c),

@@ -1,8 +1,10 @@
+use proptest::prelude::*;
 use rstest::rstest;
 
 use crate::matrix::Matrix;
 use crate::matrix::flaw::FlawKind::{self, *};
 use crate::matrix::source::{Origin, Source};
+use crate::version::{Range, Version};
 
 fn flaws(text: &str) -> Vec<FlawKind> {
     let matrix = Matrix::from_source(Source::new(Origin::Disk("m.toml".into()), text)).unwrap();
@@ -126,4 +128,25 @@ fn our_own_matrices_have_none(
     let flaws = Matrix::load(Some(path.as_ref())).unwrap().flaws.into_values().flatten();
     let flaws: Vec<_> = flaws.map(|flaw| format!("{}: {:?}", flaw.place, flaw.kind)).collect();
     assert_eq!(flaws, [""; 0]);
+}
+
+proptest! {
+    #![proptest_config(crate::seeded())]
+
+    #[test]
+    fn a_rule_is_dead_just_if_no_version_selects_it(
+        texts in prop::collection::vec(r"(<|<=|>|>=|=)[0-2](\.[0-2]){0,2}(, <[0-2]\.[0-2])?", 1..5),
+    ) {
+        let ranges: Vec<Range> = texts.iter().map(|text| text.parse().unwrap()).collect();
+        let mut alive = vec![false; ranges.len()];
+        for n in 0..64 {
+            let version = Version::new(&format!("{}.{}.{}", n / 16, n / 4 % 4, n % 4));
+            if let Some(last) = ranges.iter().rposition(|r| r.holds(&version) == Some(true)) {
+                alive[last] = true;
+            }
+        }
+        let rules: Vec<_> = texts.iter().map(|text| format!("version = '{text}'")).collect();
+        let found = of_rules(&rules.iter().map(String::as_str).collect::<Vec<_>>());
+        prop_assert_eq!(found.len(), alive.iter().filter(|is_alive| !**is_alive).count());
+    }
 }
