@@ -2,32 +2,25 @@
 //!
 //! A finding stays typed until a report prints it. This module neither finds nor prints any.
 
-use serde::{Serialize, Serializer};
+pub use crate::script::cause::{Cause, Intent};
+use crate::script::edit::Edit;
+use crate::script::{Call, Span};
 
-/// One way in which a step goes wrong. Each is a constant beside the code that looks for it.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Cause {
-    /// Its name in reports and in `ignore[…]`, such as `pipe-without-pipefail`.
-    pub id: &'static str,
-    /// What the construct does, as a clause: "a pipeline gives only its last program's code".
-    pub label: &'static str,
-    /// The case of the catalogue that shows it.
-    pub case: Option<&'static str>,
-    pub intent: Intent,
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub cause: &'static Cause,
+    /// The calls whose fault is lost.
+    pub calls: Vec<Call>,
+    /// What loses it, if that is a part of the text.
+    pub construct: Option<Span>,
+    pub fix: Option<Fix>,
 }
 
-/// Whether the author of such a construct means to lose the status.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Intent {
-    /// The text says so, as `|| true` and `if` do.
-    Declared,
-    /// The text tolerates the failure, perhaps by accident, as `|| echo failed` does.
-    Doubtful,
-    Accident,
-}
-
-impl Serialize for Cause {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        out.serialize_str(self.id)
-    }
+/// Edits to a step's text that have been proved.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    pub advice: String,
+    pub edits: Vec<Edit>,
+    /// The step's text with the edits made.
+    pub text: String,
 }

@@ -36,13 +36,19 @@ mod workspace;
 
 mod launch;
 
-mod finding;
+// The engine: what does the host see if this call fails?
 mod script;
 
-mod plan;
+mod finding;
+mod step;
 
-#[cfg(feature = "cli")]
+mod trial;
+
+mod fault;
+
 mod fix;
+
+mod plan;
 
 mod agent;
 

@@ -5,13 +5,15 @@
 //! step reaches it as code, so what a reader does not know is dropped and never run. Nothing here
 //! runs the step, or predicts what a shell will do with a status.
 
+pub mod cause;
 pub mod edit;
 pub mod posix;
 pub mod powershell;
+pub mod programs;
 pub mod protocol;
 
+use self::cause::Cause;
 use self::edit::Rewrite;
-use crate::finding::Cause;
 use crate::outcome::Code;
 
 /// Bytes of a step's text.
@@ -47,7 +49,7 @@ pub struct Goal {
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     pub skeleton: Skeleton,
-    /// In the order of the text. A call's index is its number in the [`protocol`].
+    /// In the order in which the text comes to them. A call's index is its number in the [`protocol`].
     pub calls: Vec<Call>,
     /// What the skeleton leaves out although it may start a program.
     pub opaque: Vec<Opaque>,
@@ -75,6 +77,26 @@ pub struct Call {
     pub purpose: Purpose,
     /// What may lose its status, with the innermost first. Only a run tells whether one does.
     pub suspects: Vec<Suspect>,
+}
+
+impl Call {
+    /// What loses its status, where no proved rewrite shows that. A suspect that has a rewrite
+    /// would have been mended by it, so one without comes first.
+    pub fn likeliest_suspect(&self) -> Option<&Suspect> {
+        self.suspects.iter().find(|suspect| suspect.rewrites.is_empty()).or(self.suspects.first())
+    }
+
+    /// Whether it starts the program or the script `name`, as `node guard.js` starts both.
+    pub fn starts(&self, name: &str) -> bool {
+        let plain = |path: &str| path.replace('\\', "/").trim_start_matches("./").to_owned();
+        let script = self.words[1..].iter().find(|word| !word.text.starts_with('-'));
+        let script = script.filter(|word| word.text.contains(['.', '/']));
+        let is_name = |word: &Word| {
+            let word = plain(&word.text);
+            word == plain(name) || word.strip_suffix(".exe") == Some(&plain(name))
+        };
+        is_name(&self.words[0]) || script.is_some_and(is_name)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

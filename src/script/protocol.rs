@@ -7,7 +7,7 @@
 /// The flipped switches, each between spaces: `t1` makes choice 1 false, and `c3` makes the tested
 /// call 3 exit with 1.
 pub const FLIPPED: &str = "EXITPROOF_FLIPPED";
-/// The number of the call that has the fault, or nothing.
+/// The number of the call that has the fault, or `none`.
 pub const CALL: &str = "EXITPROOF_CALL";
 /// The time that this call is reached at which it has the fault, from 1. With 0 it has it always.
 pub const PASS: &str = "EXITPROOF_PASS";

@@ -1,10 +1,38 @@
 //! The POSIX shells, with what bash adds.
 
+pub mod causes;
+mod frame;
+mod options;
 mod parse;
+mod skeleton;
 mod tree;
 mod word;
 
-use super::{SyntaxError, Word};
+use std::rc::Rc;
+
+use self::frame::Frame;
+use super::{Goal, Script, SyntaxError, Word};
+
+pub fn script(text: &str, goal: Goal) -> Result<Script, SyntaxError> {
+    skeleton::generate(&[("", Rc::new(Frame::of_step(text, 0)?))], goal)
+}
+
+/// The script of a recipe, of which make gives each line to a shell of its own.
+pub fn recipe(text: &str, goal: Goal) -> Result<Script, SyntaxError> {
+    let mut frames = Vec::new();
+    let mut start = 0;
+    let ends = text.match_indices('\n').map(|(at, _)| at).filter(|&at| !text[..at].ends_with('\\'));
+    for end in ends.chain([text.len()]) {
+        let line = text[start..end].trim_start_matches(['@', '-', '+', ' ', '\t']);
+        let ignored = text[start..end - line.len()].contains('-');
+        frames.push((
+            if ignored { "-" } else { "" },
+            Rc::new(Frame::of_step(line, end - line.len())?),
+        ));
+        start = end + 1;
+    }
+    skeleton::generate(&frames, goal)
+}
 
 /// The words of each simple command of `text`, wherever it stands, without its assignments and
 /// redirections.

@@ -10,7 +10,7 @@ use crate::outcome::Code;
 pub const MISSING: &str = "exitproof-missing";
 
 static FIXES: LazyLock<HashMap<String, Vec<String>>> = LazyLock::new(|| {
-    toml::from_str(include_str!("../data/fixes.toml")).expect("the built-in fixes are valid")
+    toml::from_str(include_str!("../../data/fixes.toml")).expect("the built-in fixes are valid")
 });
 
 /// Rewrites of `text` that aim at `code`, the plainest first.

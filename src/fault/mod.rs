@@ -1,0 +1,185 @@
+//! Asks of each call of a step: if this call fails, what does the host see?
+//!
+//! A [`Sweep`] first looks for a control, a trial that reaches the call and succeeds. It then
+//! repeats that trial with the call's fault. A fault counts only if it was reached, and all else
+//! is a named [`Doubt`]. It never predicts a status: the real shell gives it, and a [`Caller`]
+//! says what the host makes of it.
+
+mod control;
+
+use std::cell::RefCell;
+use std::fmt;
+use std::sync::Arc;
+
+use self::control::{Control, Search};
+use crate::error::Error;
+use crate::outcome::{Code, Outcome};
+use crate::process::Finished;
+use crate::script::{Goal, Script};
+use crate::step::Step;
+pub use crate::trial::Fault;
+use crate::trial::{Bench, Event, Injection, Lab, Passes, Switch, Trial, Unread, World};
+
+/// How many of the choices that follow a fault are flipped, to see whether its fate rests on one.
+const CHOICES_FLIPPED: usize = 4;
+/// Of a call that is reached more often than this, only the first and the last pass fail alone.
+const PASSES_TRIED: usize = 4;
+
+/// How a host takes the end of a step.
+pub trait Caller: Sync {
+    /// Whether the host goes on, as it must after a control.
+    fn succeeds(&self, finished: &Finished) -> bool {
+        finished.outcome == Outcome::SUCCESS
+    }
+
+    /// Whether the host reacts to `fault` as the step's author wants.
+    fn notices(&self, finished: &Finished, fault: Fault) -> bool;
+}
+
+/// A host that asks only whether the step failed, as a CI system does.
+pub struct AnyFailure;
+
+impl Caller for AnyFailure {
+    fn notices(&self, finished: &Finished, _: Fault) -> bool {
+        !self.succeeds(finished)
+    }
+}
+
+/// A host that needs this code.
+impl Caller for Code {
+    fn notices(&self, finished: &Finished, _: Fault) -> bool {
+        finished.outcome == Outcome::Exit(*self)
+    }
+}
+
+/// What becomes of a call's fault.
+#[derive(Clone, Debug)]
+pub enum Fate {
+    Arrives(Outcome),
+    Lost(Outcome),
+    CannotTell(Doubt),
+}
+
+#[derive(Clone, Debug)]
+pub enum Doubt {
+    /// The step fails even when none of its calls does.
+    NoControl,
+    NotReached,
+    /// It is lost or not according to a test whose operands are unknown.
+    Depends,
+    /// The step then repeats the call for ever.
+    Endless,
+    /// A failure of exitproof's own.
+    Failed(Error),
+}
+
+pub struct Sweep<'a> {
+    pub lab: &'a Lab<'a>,
+    pub step: Step<'a>,
+    pub goal: Goal,
+    pub script: Arc<Script>,
+    pub caller: &'a dyn Caller,
+    bench: Arc<Bench<'a>>,
+    search: RefCell<Search>,
+}
+
+impl<'a> Sweep<'a> {
+    /// Reads `step`. No skeleton runs until a fate is asked for.
+    pub fn new(lab: &'a Lab<'a>, step: Step<'a>, goal: Goal, caller: &'a dyn Caller) -> Result<Self, Unread> {
+        let script = lab.read(&step, goal)?;
+        let bench = lab.bench(&step, &script.skeleton).map_err(Unread::Failed)?;
+        Ok(Self { lab, step, goal, script, caller, bench, search: RefCell::default() })
+    }
+
+    pub fn fate(&self, call: usize, fault: Fault) -> Fate {
+        self.fate_for(self.caller, call, fault)
+    }
+
+    /// The fate as another host would take it.
+    pub fn fate_for(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
+        let fate = self.control(Some(call)).and_then(|control| self.worst_fate(caller, &control, call, fault));
+        fate.unwrap_or_else(Fate::CannotTell)
+    }
+
+    /// Whether the step can succeed at all.
+    pub fn check_control(&self) -> Result<(), Doubt> {
+        self.control(None).map(drop)
+    }
+
+    /// The worlds in which the step has been seen to succeed with no call failing.
+    pub fn sound_worlds(&self) -> Vec<World> {
+        self.search.borrow().sound_worlds()
+    }
+
+    pub fn succeeds_in(&self, world: &World) -> bool {
+        self.run(world).is_ok_and(|trial| self.is_success(&trial))
+    }
+
+    fn run(&self, world: &World) -> Result<Arc<Trial>, Doubt> {
+        self.bench.run(world).map_err(Doubt::Failed)
+    }
+
+    fn is_success(&self, trial: &Trial) -> bool {
+        self.caller.succeeds(&trial.finished) && !trial.events.contains(&Event::Endless)
+    }
+
+    fn worst_fate(&self, caller: &dyn Caller, control: &Control, call: usize, fault: Fault) -> Result<Fate, Doubt> {
+        let reached = times_reached(&control.trial, call);
+        // In a loop, a later pass can hide an earlier one. A missing program is missing in all.
+        let alone = (1..=reached).filter(|&pass| reached <= PASSES_TRIED || pass == 1 || pass == reached);
+        for pass in alone.filter(|_| reached > 1 && matches!(fault, Fault::Fails(_))) {
+            let injection = Injection { call, fault, passes: Passes::Only(pass) };
+            let trial = self.run(&control.world.with(Some(injection)))?;
+            let is_retried = times_reached(&trial, call) > reached;
+            match self.judge(caller, control, injection)? {
+                Fate::Lost(_) if is_retried => {}
+                lost @ Fate::Lost(_) => return Ok(lost),
+                _ => {}
+            }
+        }
+        self.judge(caller, control, Injection { call, fault, passes: Passes::All })
+    }
+
+    fn judge(&self, caller: &dyn Caller, control: &Control, injection: Injection) -> Result<Fate, Doubt> {
+        let world = control.world.with(Some(injection));
+        let trial = self.run(&world)?;
+        let faulted = Event::Faulted(injection.call);
+        let start = trial.events.iter().position(|event| *event == faulted).ok_or(Doubt::NotReached)?;
+        if trial.events.contains(&Event::Endless) {
+            return Err(Doubt::Endless);
+        }
+        let is_noticed = caller.notices(&trial.finished, injection.fault);
+
+        let later = trial.events[start..].iter().filter_map(|event| match event {
+            Event::Chose(choice, _) => Some((Switch::Choice(*choice), !control.trial.events.contains(event))),
+            _ => None,
+        });
+        // A choice that the fault did not lead to cannot save it, but it may still lose it.
+        let later = later.filter(|(_, is_new)| *is_new || is_noticed).collect::<indexmap::IndexSet<_>>();
+        for (switch, is_new) in later.into_iter().take(CHOICES_FLIPPED) {
+            let other = self.run(&world.toggled(switch))?;
+            let differs = other.events.contains(&faulted) && caller.notices(&other.finished, injection.fault) != is_noticed;
+            if differs && (is_new || self.succeeds_in(&control.world.toggled(switch))) {
+                return Err(Doubt::Depends);
+            }
+        }
+        let outcome = trial.finished.outcome;
+        Ok(if is_noticed { Fate::Arrives(outcome) } else { Fate::Lost(outcome) })
+    }
+}
+
+fn times_reached(trial: &Trial, call: usize) -> usize {
+    trial.events.iter().filter(|event| event.call() == Some(call)).count()
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoControl => f.write_str("the step fails even when every program in it succeeds"),
+            Self::NotReached => f.write_str("no successful run of the step reaches that call"),
+            Self::Depends => f.write_str("that depends on a test whose value is not known"),
+            Self::Endless => f.write_str("the step then tries again for ever"),
+            Self::Failed(error) => error.fmt(f),
+        }
+    }
+}

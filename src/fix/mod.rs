@@ -1,0 +1,196 @@
+//! Turns lost faults into findings, each with its cause and, where one can be proved, a fix.
+//!
+//! The [`Prover`] takes the rewrites that a script offers for a call's suspects, and sweeps each
+//! edited text as it swept the original. It offers no edit that it has not proved, and it writes
+//! no file.
+
+#[cfg(feature = "cli")]
+mod template;
+
+use std::collections::HashMap;
+
+#[cfg(feature = "cli")]
+pub use self::template::{MISSING, candidates};
+use crate::fault::{AnyFailure, Fate, Fault, Sweep};
+use crate::finding::{Cause, Finding, Fix, Intent};
+use crate::script::edit::{self, Rewrite};
+use crate::script::{Call, Script, Suspect};
+use crate::step::Step;
+
+/// How many suspects of a call are rewritten together, and how many edited texts are tried.
+const SUSPECTS_COMBINED: usize = 3;
+const CANDIDATE_LIMIT: usize = 16;
+
+/// For a loss that no construct is suspected of.
+pub const UNEXPLAINED: Cause = Cause {
+    id: "code-lost",
+    label: "its code does not reach the host",
+    case: Some("last-command-wins"),
+    intent: Intent::Accident,
+};
+
+pub struct Prover<'a> {
+    /// The step as it is.
+    pub sweep: &'a Sweep<'a>,
+    /// What is done to each call.
+    pub fault: &'a dyn Fn(&Call) -> Fault,
+    /// The calls whose failure must not become fatal, beside those whose text says so.
+    pub is_harmless: &'a dyn Fn(&Call) -> bool,
+}
+
+/// A rewrite for each of some suspects, with the innermost first.
+type Candidate<'s> = Vec<(&'s Suspect, &'s Rewrite)>;
+
+impl<'a> Prover<'a> {
+    /// One finding for each cause by which the `lost` calls lose their fault.
+    pub fn findings(&self, lost: &[usize]) -> Vec<Finding> {
+        let mut findings: Vec<(Finding, Vec<usize>)> = Vec::new();
+        for &call in lost {
+            if let Some((finding, calls)) = findings.iter_mut().find(|(finding, _)| self.also_mends(finding, call)) {
+                finding.calls.push(self.call(call).clone());
+                calls.push(call);
+                continue;
+            }
+            let new = self.finding(call);
+            let merged = findings.iter_mut().any(|(old, calls)| self.merge(old, calls, &new, call));
+            if !merged {
+                findings.push((new, vec![call]));
+            }
+        }
+        findings.into_iter().map(|(finding, _)| finding).collect()
+    }
+
+    fn call(&self, call: usize) -> &Call {
+        &self.sweep.script.calls[call]
+    }
+
+    fn also_mends(&self, finding: &Finding, call: usize) -> bool {
+        let is_suspected = self.call(call).suspects.iter().any(|suspect| suspect.cause == finding.cause);
+        let edited = finding.fix.as_ref().filter(|_| is_suspected).map(|fix| self.sweep.step.with_text(fix.text.clone()));
+        edited.and_then(|step| self.compare(step)).is_some_and(|(after, numbers)| self.arrives(&after, &numbers, call))
+    }
+
+    /// Adds `new`, which is about `call`, to `old` if they have one cause and one fix can serve both.
+    fn merge(&self, old: &mut Finding, calls: &mut Vec<usize>, new: &Finding, call: usize) -> bool {
+        if old.cause != new.cause {
+            return false;
+        }
+        let all = [&calls[..], &[call]].concat();
+        match (&old.fix, &new.fix) {
+            (None, None) => {}
+            (Some(first), Some(second)) => {
+                let edits = [&first.edits[..], &second.edits].concat();
+                let Some(both) = self.fix(first.advice.clone(), edits).filter(|fix| self.proves_text(&fix.text, &all)) else {
+                    return false;
+                };
+                old.fix = Some(both);
+            }
+            _ => return false,
+        }
+        old.calls.extend_from_slice(&new.calls);
+        *calls = all;
+        true
+    }
+
+    fn finding(&self, number: usize) -> Finding {
+        let call = self.call(number);
+        let fixes: Vec<_> = combinations(call).into_iter().filter_map(|candidate| {
+            let advice: Vec<_> = Vec::from_iter(candidate.iter().map(|(_, rewrite)| rewrite.advice).collect::<indexmap::IndexSet<_>>());
+            let edits = candidate.iter().flat_map(|(_, rewrite)| rewrite.edits.clone()).collect();
+            Some((candidate[0].0, self.fix(advice.join(", and "), edits)?))
+        }).collect();
+        let texts: Vec<_> = fixes.iter().map(|(_, fix)| fix.text.as_str()).collect();
+        self.sweep.lab.read_ahead(&self.sweep.step, &texts, self.sweep.goal);
+
+        let (suspect, fix) = match fixes.into_iter().find(|(_, fix)| self.proves_text(&fix.text, &[number])) {
+            Some((suspect, fix)) => (Some(suspect), Some(fix)),
+            None => (call.likeliest_suspect(), None),
+        };
+        Finding {
+            cause: suspect.map_or(&UNEXPLAINED, |suspect| suspect.cause),
+            calls: vec![call.clone()],
+            construct: suspect.map(|suspect| suspect.span.clone()),
+            fix,
+        }
+    }
+
+    fn fix(&self, advice: String, edits: Vec<edit::Edit>) -> Option<Fix> {
+        let edits = Vec::from_iter(edits.into_iter().collect::<indexmap::IndexSet<_>>());
+        Some(Fix { advice, text: edit::apply(&self.sweep.step.text, &edits)?, edits })
+    }
+
+    fn proves_text(&self, text: &str, targets: &[usize]) -> bool {
+        self.proves(self.sweep.step.with_text(text.to_owned()), targets)
+    }
+
+    /// Whether `edited`, which has another text or another launch, is a fix: its control still
+    /// succeeds, the fault of each of `targets` now arrives, and no other call is worse off.
+    pub fn proves(&self, edited: Step<'a>, targets: &[usize]) -> bool {
+        let Some((after, numbers)) = self.compare(edited) else { return false };
+        if !targets.iter().all(|&call| self.arrives(&after, &numbers, call)) {
+            return false;
+        }
+        let before = self.sweep;
+        let is_kept = |(call, &number): (usize, &usize)| {
+            let fault = (self.fault)(self.call(call));
+            if targets.contains(&call) {
+                // Passing a program's code on must not turn a missing program into a success.
+                let is_seen = |sweep: &Sweep<'_>, call| matches!(sweep.fate_for(&AnyFailure, call, Fault::Missing), Fate::Arrives(_));
+                return is_seen(&after, number) || !is_seen(before, call);
+            }
+            match before.fate_for(&AnyFailure, call, fault) {
+                Fate::Lost(_) if self.must_stay_lost(self.call(call)) => matches!(after.fate_for(&AnyFailure, number, fault), Fate::Lost(_)),
+                Fate::Lost(_) | Fate::CannotTell(_) => true,
+                Fate::Arrives(_) if matches!(before.fate(call, fault), Fate::Arrives(_)) => self.arrives(&after, &numbers, call),
+                Fate::Arrives(_) => matches!(after.fate_for(&AnyFailure, number, fault), Fate::Arrives(_)),
+            }
+        };
+        // Choices keep their numbers unless the edit adds one.
+        let has_same_choices = before.script.skeleton.choices.len() == after.script.skeleton.choices.len();
+        numbers.iter().enumerate().all(is_kept)
+            && (!has_same_choices || before.sound_worlds().iter().all(|world| after.succeeds_in(world)))
+    }
+
+    /// The sweep of `edited`, and the number that each call has in it.
+    fn compare(&self, edited: Step<'a>) -> Option<(Sweep<'a>, Vec<usize>)> {
+        let after = Sweep::new(self.sweep.lab, edited, self.sweep.goal, self.sweep.caller).ok()?;
+        let numbers = renumbered(&self.sweep.script, &after.script)?;
+        Some((after, numbers))
+    }
+
+    fn arrives(&self, after: &Sweep<'_>, numbers: &[usize], call: usize) -> bool {
+        matches!(after.fate(numbers[call], (self.fault)(self.call(call))), Fate::Arrives(_))
+    }
+
+    fn must_stay_lost(&self, call: &Call) -> bool {
+        let is_meant = call.suspects.first().is_some_and(|suspect| suspect.cause.intent != Intent::Accident);
+        is_meant || (self.is_harmless)(call)
+    }
+}
+
+/// The ways to rewrite `call`'s suspects, with the smallest first.
+fn combinations(call: &Call) -> Vec<Candidate<'_>> {
+    let undeclared = call.suspects.iter().take_while(|suspect| suspect.cause.intent != Intent::Declared);
+    let mut candidates: Vec<Candidate<'_>> = vec![Vec::new()];
+    for suspect in undeclared.filter(|suspect| !suspect.rewrites.is_empty()).take(SUSPECTS_COMBINED + 1) {
+        let shorter = candidates.clone().into_iter().filter(|candidate| candidate.len() < SUSPECTS_COMBINED);
+        candidates.extend(shorter.flat_map(|candidate| {
+            suspect.rewrites.iter().map(move |rewrite| [&candidate[..], &[(suspect, rewrite)]].concat())
+        }));
+    }
+    candidates.remove(0);
+    candidates.sort_by_key(Vec::len);
+    // Each size gets its share, so that the many small candidates do not crowd the others out.
+    let sizes = candidates.chunk_by(|a, b| a.len() == b.len());
+    sizes.flat_map(|same| same.iter().take(CANDIDATE_LIMIT / 2).cloned()).collect()
+}
+
+/// The number in `after` of each call of `before`. An edit may move a call, but it must keep all.
+fn renumbered(before: &Script, after: &Script) -> Option<Vec<usize>> {
+    let mut by_program: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (number, call) in after.calls.iter().enumerate().rev() {
+        by_program.entry(&call.words[0].text).or_default().push(number);
+    }
+    let numbers = before.calls.iter().map(|call| by_program.get_mut(&*call.words[0].text)?.pop());
+    numbers.collect::<Option<_>>().filter(|_| before.calls.len() == after.calls.len())
+}

@@ -1,0 +1,71 @@
+//! What the commands that run after a failure, or after a success, seem to be for.
+
+use crate::script::Span;
+use crate::script::posix::skeleton::Generator;
+use crate::script::posix::tree::{self, Command, Kind, Statement};
+
+/// With the strongest last, since that one speaks for a list.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Handler {
+    Nothing,
+    /// It prints something.
+    Reports,
+    /// It sets a variable.
+    Saves,
+    /// It does other work, or goes on by `true` or `continue`.
+    GoesOn,
+    /// It leaves a loop, a function or the step with success.
+    Finishes,
+    /// It exits with a status that is no longer the failure's. This is the command's place.
+    ExitsLate(usize, usize),
+    Fails,
+}
+
+impl Generator {
+    pub(super) fn handler(&self, list: &[Statement]) -> Handler {
+        let mut commands = Vec::new();
+        tree::walk(list, &mut |command| commands.push(command));
+        self.handler_of(&commands, 0)
+    }
+
+    pub(super) fn handler_in(&self, command: &Command) -> Handler {
+        let mut commands = Vec::new();
+        command.walk(&mut |command| commands.push(command));
+        self.handler_of(&commands, 0)
+    }
+
+    fn handler_of(&self, commands: &[&Command], depth: usize) -> Handler {
+        let simple = commands.iter().filter(|command| matches!(command.kind, Kind::Simple { .. }));
+        let mut strongest = Handler::Nothing;
+        for (index, command) in simple.enumerate() {
+            let code = command.words().get(1);
+            let name = command.name().unwrap_or_default();
+            strongest = strongest.max(match name.as_str() {
+                "" if command.words().is_empty() => Handler::Saves,
+                "exit" | "return" if code.is_some_and(|code| code.is("0")) => Handler::Finishes,
+                "exit" | "return" => {
+                    let is_status = code
+                        .is_none_or(|code| code.sole().is_some_and(|part| part.is_parameter("?")));
+                    let Span { start, end } = command.span;
+                    if is_status && index > 0 && depth == 0 {
+                        Handler::ExitsLate(start, end)
+                    } else {
+                        Handler::Fails
+                    }
+                }
+                "false" => Handler::Fails,
+                "break" => Handler::Finishes,
+                "echo" | "printf" | "cat" | "tail" => Handler::Reports,
+                _ => match self.scope.functions.get(&name).filter(|_| depth < 2) {
+                    Some(function) => {
+                        let mut inner = Vec::new();
+                        function.body.walk(&mut |command| inner.push(command));
+                        self.handler_of(&inner, depth + 1)
+                    }
+                    None => Handler::GoesOn,
+                },
+            });
+        }
+        strongest
+    }
+}

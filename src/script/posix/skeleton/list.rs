@@ -1,0 +1,170 @@
+//! Lists, pipelines and redirections.
+
+use super::value::Quoting;
+use super::{Context, Generator, Hoist, Piece, SIZE_LIMIT};
+use crate::script::Purpose;
+use crate::script::posix::causes;
+use crate::script::posix::tree::{
+    Command, End, Join, Kind, PartKind, Pipeline, Redirect, Statement,
+};
+
+/// Files through which a step gives values to later ones.
+const EXPORTS: [&str; 3] = ["GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH"];
+
+impl Generator {
+    pub(super) fn list(&mut self, list: &[Statement], context: Context) -> String {
+        let mut texts = Vec::new();
+        let mut calls = Vec::new();
+        let mut errexit_off = Vec::new();
+        for statement in list {
+            let start = self.met.len();
+            let piece = self.piece(|own| own.statement(statement, context));
+            errexit_off.push(self.scope.errexit_off.clone());
+            if let End::Ampersand(at) = statement.end {
+                // A job's status matters where it is waited for, not here.
+                self.met.truncate(start);
+                self.start_job(piece.calls, statement, at, context);
+                texts.push(format!("{{ {} & }}", piece.text));
+                calls.push(Vec::new());
+            } else {
+                texts.push(piece.text);
+                calls.push(piece.calls);
+            }
+        }
+        self.blame_sequence(list, &calls, &errexit_off, context);
+        if texts.is_empty() { ":".to_owned() } else { texts.join("; ") }
+    }
+
+    /// A list whose `set +e` ends with it.
+    pub(super) fn subshell(&mut self, list: &[Statement], context: Context) -> Piece {
+        let errexit_off = self.scope.errexit_off.clone();
+        let piece = self.piece(|own| own.list(list, context));
+        self.scope.errexit_off = errexit_off;
+        piece
+    }
+
+    fn statement(&mut self, statement: &Statement, context: Context) -> String {
+        let mut text = String::new();
+        let mut calls = Vec::new();
+        let is_all_and = statement.pipelines.iter().all(|pipeline| pipeline.join != Join::Or);
+        for pipeline in &statement.pipelines {
+            let hoist = match pipeline.join {
+                // In the first condition of an `if`, the place is before the `if`.
+                Join::First => context.hoist.or(Some(Hoist::Statement(statement.span.start))),
+                Join::And if is_all_and => Some(Hoist::Link(pipeline.span.start)),
+                _ => None,
+            };
+            let piece = self.piece(|own| own.pipeline(pipeline, Context { hoist, ..context }));
+            text += match pipeline.join {
+                Join::First => "",
+                Join::And => " && ",
+                Join::Or => " || ",
+            };
+            text += &piece.text;
+            calls.push(piece.calls);
+        }
+        self.blame_links(statement, &calls, context);
+        text
+    }
+
+    fn pipeline(&mut self, pipeline: &Pipeline, context: Context) -> String {
+        let last = pipeline.stages.len() - 1;
+        let mut stages = Vec::new();
+        for (index, command) in pipeline.stages.iter().enumerate() {
+            let captured = context.captured || index < last;
+            let stage =
+                Context { captured, fed: context.fed || index > 0, piped: index > 0, ..context };
+            stages.push(self.piece(|own| own.redirected(command, stage)));
+        }
+        self.blame_pipeline(pipeline, &stages);
+        let texts: Vec<_> = stages.iter().map(|stage| stage.text.as_str()).collect();
+        format!("{}{}", if pipeline.negated { "! " } else { "" }, texts.join(" | "))
+    }
+
+    pub(super) fn redirected(&mut self, command: &Command, mut context: Context) -> String {
+        self.size += 1;
+        if self.size > SIZE_LIMIT {
+            return String::new();
+        }
+        let mut redirects = String::new();
+        let mut expanded = Vec::new();
+        let mut is_merged = false;
+        for redirect in &command.redirects {
+            if matches!(
+                redirect,
+                Redirect::Input(_) | Redirect::HereString(_) | Redirect::HereDocument(_)
+            ) {
+                context.piped = false;
+                context.fed = false;
+            }
+            if let Some(input) = self.input(redirect, context) {
+                context.piped = true;
+                context.fed = true;
+                redirects += &input;
+                continue;
+            }
+            is_merged |= matches!(redirect, Redirect::Merge);
+            // After `2>&1`, what the program says on standard error is still read.
+            if matches!(redirect, Redirect::Output(_)) && context.captured && !is_merged {
+                redirects += " >/dev/null";
+            }
+            expanded.extend(redirect.word());
+        }
+        let piece = self.piece(|own| {
+            let effects = own.effects(expanded, context);
+            match &command.kind {
+                Kind::Simple { assignments, words } => {
+                    own.simple(command, assignments, words, &effects, context)
+                }
+                _ if effects.is_empty() => own.compound(command, context),
+                _ => format!("{{ :{effects}; {}; }}", own.compound(command, context)),
+            }
+        });
+        self.follow_output(command, &piece.calls);
+        piece.text + &redirects
+    }
+
+    /// The redirection, if it feeds a command with what the skeleton knows.
+    fn input(&mut self, redirect: &Redirect, context: Context) -> Option<String> {
+        match redirect {
+            Redirect::HereString(word) => {
+                Some(format!(" <<<{}", self.arguments([word], Quoting::Whole, context)))
+            }
+            Redirect::Input(word) => {
+                let part = word.sole()?;
+                let PartKind::ProcessInput(list) = &part.kind else { return None };
+                let piece = self.captured(list, context);
+                self.blame(&piece.calls, &causes::PROCESS_SUBSTITUTION, &part.span, []);
+                Some(format!(" < <( {})", piece.text))
+            }
+            _ => None,
+        }
+    }
+
+    /// What is written to a file is no longer only shown.
+    fn follow_output(&mut self, command: &Command, calls: &[usize]) {
+        let written = command.redirects.iter().filter_map(|redirect| match redirect {
+            Redirect::Output(target) => Some(target.shown(&self.frame.text).text),
+            _ => None,
+        });
+        let mut files: Vec<_> = written
+            .filter(|file| file.parse::<u8>().is_err() && !file.starts_with("/dev/"))
+            .collect();
+        files.retain(|file| !file.contains("GITHUB_STEP_SUMMARY"));
+        let source = &self.frame.text[command.span.clone()];
+        let is_logged_export = command.name().is_some()
+            && ["task.setvariable", "::set-output"].iter().any(|mark| source.contains(mark));
+        let is_export = is_logged_export
+            || files.iter().any(|file| EXPORTS.iter().any(|name| file.contains(name)));
+        if is_export {
+            let mut exported = calls.to_vec();
+            command.walk(&mut |inner| {
+                exported.extend(inner.words().iter().flat_map(|word| self.sources(&word.parts)))
+            });
+            self.repurpose(&exported, Purpose::Display, Purpose::Export);
+            self.repurpose(&exported, Purpose::Value, Purpose::Export);
+        } else if !files.is_empty() {
+            self.repurpose(calls, Purpose::Display, Purpose::Value);
+        }
+    }
+}
