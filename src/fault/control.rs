@@ -31,16 +31,20 @@ pub struct Search {
 
 impl Search {
     pub fn sound_worlds(&self) -> Vec<World> {
-        let has_failure = |world: &World| world.flipped.iter().any(|switch| matches!(switch, Switch::Call(_)));
-        let sound = self.tried.iter().filter(|control| control.succeeded && !has_failure(&control.world));
+        let has_failure =
+            |world: &World| world.flipped.iter().any(|switch| matches!(switch, Switch::Call(_)));
+        let sound =
+            self.tried.iter().filter(|control| control.succeeded && !has_failure(&control.world));
         sound.map(|control| control.world.clone()).collect()
     }
 
     /// The plainest success that reaches `call`.
     fn found(&self, call: Option<usize>) -> Option<&Control> {
-        let fitting = self.tried.iter().filter(|control| control.succeeded && control.reaches(call));
+        let fitting =
+            self.tried.iter().filter(|control| control.succeeded && control.reaches(call));
         fitting.min_by_key(|control| {
-            let is_flipped = call.is_some_and(|call| control.world.flipped.contains(&Switch::Call(call)));
+            let is_flipped =
+                call.is_some_and(|call| control.world.flipped.contains(&Switch::Call(call)));
             (is_flipped, control.world.flipped.len())
         })
     }
@@ -54,22 +58,41 @@ impl Search {
         for control in &self.tried {
             let is_reached = control.reaches(call);
             let switches = control.switches(skeleton);
-            for (from_end, &switch) in switches.iter().rev().enumerate().filter(|(_, switch)| !control.world.flipped.contains(switch)) {
+            for (from_end, &switch) in switches
+                .iter()
+                .rev()
+                .enumerate()
+                .filter(|(_, switch)| !control.world.flipped.contains(switch))
+            {
                 let distance = match (call, switch) {
                     // What fails the step is usually the last thing that it decided.
                     _ if is_reached => from_end,
                     (None, _) => from_end,
                     // What keeps it from a call usually stands just before that call.
-                    (Some(call), Switch::Choice(choice)) => distance(skeleton.choices.get(choice).copied().unwrap_or(0), call),
+                    (Some(call), Switch::Choice(choice)) => {
+                        distance(skeleton.choices.get(choice).copied().unwrap_or(0), call)
+                    }
                     (Some(call), Switch::Call(tested)) => distance(tested + 1, call),
                 };
-                let progress = if is_reached { std::cmp::Reverse(switches.len()) } else { std::cmp::Reverse(0) };
-                let rank = (!is_reached, distance, from_end, progress, !control.succeeded, control.world.flipped.len());
+                let progress = if is_reached {
+                    std::cmp::Reverse(switches.len())
+                } else {
+                    std::cmp::Reverse(0)
+                };
+                let rank = (
+                    !is_reached,
+                    distance,
+                    from_end,
+                    progress,
+                    !control.succeeded,
+                    control.world.flipped.len(),
+                );
                 moves.push((rank, control, switch));
             }
         }
         moves.sort_by_key(|(rank, ..)| *rank);
-        let mut worlds = moves.into_iter().map(|(_, control, switch)| control.world.toggled(switch));
+        let mut worlds =
+            moves.into_iter().map(|(_, control, switch)| control.world.toggled(switch));
         worlds.find(|world| !self.worlds.contains(world))
     }
 }
@@ -104,7 +127,8 @@ impl Sweep<'_> {
         let mut search = self.search.borrow_mut();
         let attempts = if call.is_some() { ATTEMPTS } else { FIRST_ATTEMPTS };
         for _ in 0..attempts {
-            let is_spent = search.is_hopeless || search.tried.len() >= TRIAL_LIMIT + 2 * self.script.calls.len();
+            let is_spent = search.is_hopeless
+                || search.tried.len() >= TRIAL_LIMIT + 2 * self.script.calls.len();
             if is_spent || search.found(call).is_some() {
                 break;
             }

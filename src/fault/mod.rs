@@ -85,7 +85,12 @@ pub struct Sweep<'a> {
 
 impl<'a> Sweep<'a> {
     /// Reads `step`. No skeleton runs until a fate is asked for.
-    pub fn new(lab: &'a Lab<'a>, step: Step<'a>, goal: Goal, caller: &'a dyn Caller) -> Result<Self, Unread> {
+    pub fn new(
+        lab: &'a Lab<'a>,
+        step: Step<'a>,
+        goal: Goal,
+        caller: &'a dyn Caller,
+    ) -> Result<Self, Unread> {
         let script = lab.read(&step, goal)?;
         let bench = lab.bench(&step, &script.skeleton).map_err(Unread::Failed)?;
         Ok(Self { lab, step, goal, script, caller, bench, search: RefCell::default() })
@@ -97,7 +102,9 @@ impl<'a> Sweep<'a> {
 
     /// The fate as another host would take it.
     pub fn fate_for(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
-        let fate = self.control(Some(call)).and_then(|control| self.worst_fate(caller, &control, call, fault));
+        let fate = self
+            .control(Some(call))
+            .and_then(|control| self.worst_fate(caller, &control, call, fault));
         fate.unwrap_or_else(Fate::CannotTell)
     }
 
@@ -123,10 +130,17 @@ impl<'a> Sweep<'a> {
         self.caller.succeeds(&trial.finished) && !trial.events.contains(&Event::Endless)
     }
 
-    fn worst_fate(&self, caller: &dyn Caller, control: &Control, call: usize, fault: Fault) -> Result<Fate, Doubt> {
+    fn worst_fate(
+        &self,
+        caller: &dyn Caller,
+        control: &Control,
+        call: usize,
+        fault: Fault,
+    ) -> Result<Fate, Doubt> {
         let reached = times_reached(&control.trial, call);
         // In a loop, a later pass can hide an earlier one. A missing program is missing in all.
-        let alone = (1..=reached).filter(|&pass| reached <= PASSES_TRIED || pass == 1 || pass == reached);
+        let alone =
+            (1..=reached).filter(|&pass| reached <= PASSES_TRIED || pass == 1 || pass == reached);
         for pass in alone.filter(|_| reached > 1 && matches!(fault, Fault::Fails(_))) {
             let injection = Injection { call, fault, passes: Passes::Only(pass) };
             let trial = self.run(&control.world.with(Some(injection)))?;
@@ -140,25 +154,35 @@ impl<'a> Sweep<'a> {
         self.judge(caller, control, Injection { call, fault, passes: Passes::All })
     }
 
-    fn judge(&self, caller: &dyn Caller, control: &Control, injection: Injection) -> Result<Fate, Doubt> {
+    fn judge(
+        &self,
+        caller: &dyn Caller,
+        control: &Control,
+        injection: Injection,
+    ) -> Result<Fate, Doubt> {
         let world = control.world.with(Some(injection));
         let trial = self.run(&world)?;
         let faulted = Event::Faulted(injection.call);
-        let start = trial.events.iter().position(|event| *event == faulted).ok_or(Doubt::NotReached)?;
+        let start =
+            trial.events.iter().position(|event| *event == faulted).ok_or(Doubt::NotReached)?;
         if trial.events.contains(&Event::Endless) {
             return Err(Doubt::Endless);
         }
         let is_noticed = caller.notices(&trial.finished, injection.fault);
 
         let later = trial.events[start..].iter().filter_map(|event| match event {
-            Event::Chose(choice, _) => Some((Switch::Choice(*choice), !control.trial.events.contains(event))),
+            Event::Chose(choice, _) => {
+                Some((Switch::Choice(*choice), !control.trial.events.contains(event)))
+            }
             _ => None,
         });
         // A choice that the fault did not lead to cannot save it, but it may still lose it.
-        let later = later.filter(|(_, is_new)| *is_new || is_noticed).collect::<indexmap::IndexSet<_>>();
+        let later =
+            later.filter(|(_, is_new)| *is_new || is_noticed).collect::<indexmap::IndexSet<_>>();
         for (switch, is_new) in later.into_iter().take(CHOICES_FLIPPED) {
             let other = self.run(&world.toggled(switch))?;
-            let differs = other.events.contains(&faulted) && caller.notices(&other.finished, injection.fault) != is_noticed;
+            let differs = other.events.contains(&faulted)
+                && caller.notices(&other.finished, injection.fault) != is_noticed;
             if differs && (is_new || self.succeeds_in(&control.world.toggled(switch))) {
                 return Err(Doubt::Depends);
             }

@@ -46,7 +46,9 @@ impl<'a> Prover<'a> {
     pub fn findings(&self, lost: &[usize]) -> Vec<Finding> {
         let mut findings: Vec<(Finding, Vec<usize>)> = Vec::new();
         for &call in lost {
-            if let Some((finding, calls)) = findings.iter_mut().find(|(finding, _)| self.also_mends(finding, call)) {
+            if let Some((finding, calls)) =
+                findings.iter_mut().find(|(finding, _)| self.also_mends(finding, call))
+            {
                 finding.calls.push(self.call(call).clone());
                 calls.push(call);
                 continue;
@@ -65,9 +67,16 @@ impl<'a> Prover<'a> {
     }
 
     fn also_mends(&self, finding: &Finding, call: usize) -> bool {
-        let is_suspected = self.call(call).suspects.iter().any(|suspect| suspect.cause == finding.cause);
-        let edited = finding.fix.as_ref().filter(|_| is_suspected).map(|fix| self.sweep.step.with_text(fix.text.clone()));
-        edited.and_then(|step| self.compare(step)).is_some_and(|(after, numbers)| self.arrives(&after, &numbers, call))
+        let is_suspected =
+            self.call(call).suspects.iter().any(|suspect| suspect.cause == finding.cause);
+        let edited = finding
+            .fix
+            .as_ref()
+            .filter(|_| is_suspected)
+            .map(|fix| self.sweep.step.with_text(fix.text.clone()));
+        edited
+            .and_then(|step| self.compare(step))
+            .is_some_and(|(after, numbers)| self.arrives(&after, &numbers, call))
     }
 
     /// Adds `new`, which is about `call`, to `old` if they have one cause and one fix can serve both.
@@ -80,7 +89,10 @@ impl<'a> Prover<'a> {
             (None, None) => {}
             (Some(first), Some(second)) => {
                 let edits = [&first.edits[..], &second.edits].concat();
-                let Some(both) = self.fix(first.advice.clone(), edits).filter(|fix| self.proves_text(&fix.text, &all)) else {
+                let Some(both) = self
+                    .fix(first.advice.clone(), edits)
+                    .filter(|fix| self.proves_text(&fix.text, &all))
+                else {
                     return false;
                 };
                 old.fix = Some(both);
@@ -94,18 +106,28 @@ impl<'a> Prover<'a> {
 
     fn finding(&self, number: usize) -> Finding {
         let call = self.call(number);
-        let fixes: Vec<_> = combinations(call).into_iter().filter_map(|candidate| {
-            let advice: Vec<_> = Vec::from_iter(candidate.iter().map(|(_, rewrite)| rewrite.advice).collect::<indexmap::IndexSet<_>>());
-            let edits = candidate.iter().flat_map(|(_, rewrite)| rewrite.edits.clone()).collect();
-            Some((candidate[0].0, self.fix(advice.join(", and "), edits)?))
-        }).collect();
+        let fixes: Vec<_> = combinations(call)
+            .into_iter()
+            .filter_map(|candidate| {
+                let advice: Vec<_> = Vec::from_iter(
+                    candidate
+                        .iter()
+                        .map(|(_, rewrite)| rewrite.advice)
+                        .collect::<indexmap::IndexSet<_>>(),
+                );
+                let edits =
+                    candidate.iter().flat_map(|(_, rewrite)| rewrite.edits.clone()).collect();
+                Some((candidate[0].0, self.fix(advice.join(", and "), edits)?))
+            })
+            .collect();
         let texts: Vec<_> = fixes.iter().map(|(_, fix)| fix.text.as_str()).collect();
         self.sweep.lab.read_ahead(&self.sweep.step, &texts, self.sweep.goal);
 
-        let (suspect, fix) = match fixes.into_iter().find(|(_, fix)| self.proves_text(&fix.text, &[number])) {
-            Some((suspect, fix)) => (Some(suspect), Some(fix)),
-            None => (call.likeliest_suspect(), None),
-        };
+        let (suspect, fix) =
+            match fixes.into_iter().find(|(_, fix)| self.proves_text(&fix.text, &[number])) {
+                Some((suspect, fix)) => (Some(suspect), Some(fix)),
+                None => (call.likeliest_suspect(), None),
+            };
         Finding {
             cause: suspect.map_or(&UNEXPLAINED, |suspect| suspect.cause),
             calls: vec![call.clone()],
@@ -135,20 +157,30 @@ impl<'a> Prover<'a> {
             let fault = (self.fault)(self.call(call));
             if targets.contains(&call) {
                 // Passing a program's code on must not turn a missing program into a success.
-                let is_seen = |sweep: &Sweep<'_>, call| matches!(sweep.fate_for(&AnyFailure, call, Fault::Missing), Fate::Arrives(_));
+                let is_seen = |sweep: &Sweep<'_>, call| {
+                    matches!(sweep.fate_for(&AnyFailure, call, Fault::Missing), Fate::Arrives(_))
+                };
                 return is_seen(&after, number) || !is_seen(before, call);
             }
             match before.fate_for(&AnyFailure, call, fault) {
-                Fate::Lost(_) if self.must_stay_lost(self.call(call)) => matches!(after.fate_for(&AnyFailure, number, fault), Fate::Lost(_)),
+                Fate::Lost(_) if self.must_stay_lost(self.call(call)) => {
+                    matches!(after.fate_for(&AnyFailure, number, fault), Fate::Lost(_))
+                }
                 Fate::Lost(_) | Fate::CannotTell(_) => true,
-                Fate::Arrives(_) if matches!(before.fate(call, fault), Fate::Arrives(_)) => self.arrives(&after, &numbers, call),
-                Fate::Arrives(_) => matches!(after.fate_for(&AnyFailure, number, fault), Fate::Arrives(_)),
+                Fate::Arrives(_) if matches!(before.fate(call, fault), Fate::Arrives(_)) => {
+                    self.arrives(&after, &numbers, call)
+                }
+                Fate::Arrives(_) => {
+                    matches!(after.fate_for(&AnyFailure, number, fault), Fate::Arrives(_))
+                }
             }
         };
         // Choices keep their numbers unless the edit adds one.
-        let has_same_choices = before.script.skeleton.choices.len() == after.script.skeleton.choices.len();
+        let has_same_choices =
+            before.script.skeleton.choices.len() == after.script.skeleton.choices.len();
         numbers.iter().enumerate().all(is_kept)
-            && (!has_same_choices || before.sound_worlds().iter().all(|world| after.succeeds_in(world)))
+            && (!has_same_choices
+                || before.sound_worlds().iter().all(|world| after.succeeds_in(world)))
     }
 
     /// The sweep of `edited`, and the number that each call has in it.
@@ -163,19 +195,27 @@ impl<'a> Prover<'a> {
     }
 
     fn must_stay_lost(&self, call: &Call) -> bool {
-        let is_meant = call.suspects.first().is_some_and(|suspect| suspect.cause.intent != Intent::Accident);
+        let is_meant =
+            call.suspects.first().is_some_and(|suspect| suspect.cause.intent != Intent::Accident);
         is_meant || (self.is_harmless)(call)
     }
 }
 
 /// The ways to rewrite `call`'s suspects, with the smallest first.
 fn combinations(call: &Call) -> Vec<Candidate<'_>> {
-    let undeclared = call.suspects.iter().take_while(|suspect| suspect.cause.intent != Intent::Declared);
+    let undeclared =
+        call.suspects.iter().take_while(|suspect| suspect.cause.intent != Intent::Declared);
     let mut candidates: Vec<Candidate<'_>> = vec![Vec::new()];
-    for suspect in undeclared.filter(|suspect| !suspect.rewrites.is_empty()).take(SUSPECTS_COMBINED + 1) {
-        let shorter = candidates.clone().into_iter().filter(|candidate| candidate.len() < SUSPECTS_COMBINED);
+    for suspect in
+        undeclared.filter(|suspect| !suspect.rewrites.is_empty()).take(SUSPECTS_COMBINED + 1)
+    {
+        let shorter =
+            candidates.clone().into_iter().filter(|candidate| candidate.len() < SUSPECTS_COMBINED);
         candidates.extend(shorter.flat_map(|candidate| {
-            suspect.rewrites.iter().map(move |rewrite| [&candidate[..], &[(suspect, rewrite)]].concat())
+            suspect
+                .rewrites
+                .iter()
+                .map(move |rewrite| [&candidate[..], &[(suspect, rewrite)]].concat())
         }));
     }
     candidates.remove(0);

@@ -69,9 +69,17 @@ impl Bench<'_> {
         self.trials.get(world, || {
             let hangs = world.injection.is_some_and(|injection| injection.fault == Fault::Hangs);
             let timeout = if hangs { HANG } else { DEFAULT_TIMEOUT };
-            let errand = Errand { invocation: &self.invocation, files: &self.files, env: world.variables(), timeout };
+            let errand = Errand {
+                invocation: &self.invocation,
+                files: &self.files,
+                env: world.variables(),
+                timeout,
+            };
             let (finished, events) = errand.run(self.scratch, protocol::EVENTS)?;
-            Ok(Arc::new(Trial { finished, events: events.lines().filter_map(Event::read).collect() }))
+            Ok(Arc::new(Trial {
+                finished,
+                events: events.lines().filter_map(Event::read).collect(),
+            }))
         })
     }
 }
@@ -92,13 +100,21 @@ impl Errand<'_> {
         folder.own_home()?;
         folder.fill(self.files.iter().map(|(name, text)| (&**name, text.as_bytes(), false)))?;
         folder.write(result, b"", false)?;
-        let launcher = (!self.invocation.starts_shell()).then(|| scratch.which(&self.invocation.program));
+        let launcher =
+            (!self.invocation.starts_shell()).then(|| scratch.which(&self.invocation.program));
         let program = launcher.flatten().unwrap_or_else(|| PathBuf::from(&self.invocation.program));
         let run = || {
-            let options = RunOptions { program: &program, dir: folder.path(), env: &self.env, timeout: self.timeout, streams: Streams::default() };
+            let options = RunOptions {
+                program: &program,
+                dir: folder.path(),
+                env: &self.env,
+                timeout: self.timeout,
+                streams: Streams::default(),
+            };
             self.invocation.run(&folder, options)
         };
-        let (finished, _) = if confine::is_available() { confine::within(&folder, run)? } else { run() }?;
+        let (finished, _) =
+            if confine::is_available() { confine::within(&folder, run)? } else { run() }?;
         let written = std::fs::read(folder.path().join(result));
         let written = written.map_err(|cause| Error::io("read", result.as_ref(), cause))?;
         Ok((finished, String::from_utf8_lossy(&written).into_owned()))

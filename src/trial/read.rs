@@ -58,7 +58,10 @@ impl Lab<'_> {
             return;
         }
         let key = |text: &str| (step.path.to_owned(), text.to_owned(), goal);
-        let new = texts.iter().copied().filter(|text| text.len() <= SIZE_LIMIT && !self.scripts.has(&key(text)));
+        let new = texts
+            .iter()
+            .copied()
+            .filter(|text| text.len() <= SIZE_LIMIT && !self.scripts.has(&key(text)));
         let new = Vec::from_iter(new.collect::<IndexSet<_>>());
         if !new.is_empty() {
             for (text, script) in new.iter().zip(self.parse(step, &new, goal)) {
@@ -68,8 +71,12 @@ impl Lab<'_> {
     }
 
     fn parse(&self, step: &Step<'_>, texts: &[&str], goal: Goal) -> Vec<Read> {
-        match self.answer(step, texts).and_then(|answer| powershell::scripts(texts, &answer, goal)) {
-            Ok(scripts) => scripts.into_iter().map(|script| script.map(Arc::new).map_err(Unread::Syntax)).collect(),
+        match self.answer(step, texts).and_then(|answer| powershell::scripts(texts, &answer, goal))
+        {
+            Ok(scripts) => scripts
+                .into_iter()
+                .map(|script| script.map(Arc::new).map_err(Unread::Syntax))
+                .collect(),
             Err(error) => vec![Err(Unread::Failed(error)); texts.len()],
         }
     }
@@ -82,7 +89,8 @@ impl Lab<'_> {
             ("request.json".to_owned(), powershell::request(texts)),
         ];
         let invocation = &Invocation::direct(step.path.to_owned(), args);
-        let errand = Errand { invocation, files: &files, env: BTreeMap::new(), timeout: DEFAULT_TIMEOUT };
+        let errand =
+            Errand { invocation, files: &files, env: BTreeMap::new(), timeout: DEFAULT_TIMEOUT };
         let (finished, answer) = errand.run(self.scratch, "answer.json")?;
         if finished.outcome != Outcome::SUCCESS {
             let (ending, said) = (finished.outcome.phrase(), finished.stderr.excerpt());

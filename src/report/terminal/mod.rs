@@ -4,6 +4,7 @@ pub mod attempt;
 pub mod bless;
 pub mod diff;
 pub mod explain;
+pub mod finding;
 mod grid;
 pub mod hook;
 mod layout;
