@@ -130,3 +130,24 @@ impl Loader {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_case_made_in_rust_copies_from_the_current_folder() {
+        let copy = ["Cargo.toml".to_owned()].into_iter().collect();
+        let base = Path::new("tests/data/format-1.toml");
+        let matrix = Matrix::with_case(Some(base), Case { copy, ..Case::new("a", "") }).unwrap();
+        assert_eq!(matrix.cases[0].copied[0].path, "Cargo.toml");
+        assert!(matrix.shell("own").is_ok());
+    }
+
+    #[test]
+    fn a_case_made_in_rust_is_checked_and_has_no_place() {
+        let via = ["comand".to_owned()].into_iter().collect();
+        let error = Matrix::with_case(None, Case { via, ..Case::new("a", "") }).unwrap_err();
+        assert_eq!(error.to_string(), "unknown via `comand`\n  help: did you mean `command`?");
+    }
+}
