@@ -1,91 +1,64 @@
-//! Asks the question of a matrix's hook row.
-
-use std::path::{self, Path, PathBuf};
+//! The context and the event of a matrix's hook row.
 
 use serde_json::json;
 
-use super::call::Call;
+use super::check::Purpose;
+use super::event::Event;
 use super::launch::Shells;
-use super::settings::Settings;
-use super::{Check, Question};
-use crate::error::{Error, Result};
-use crate::launch::build::Build;
+use super::settings::{self, Settings};
+use super::{Agent, HookContext};
+use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::matrix::hook::{HookRow, Host};
-use crate::matrix::shell::Shell;
 use crate::matrix::source::{self, Origin};
 use crate::workspace::folder::Folder;
 use crate::workspace::scratch::Scratch;
 
-pub fn call(row: &HookRow) -> Result<Call> {
-    Call::new(row.event.as_deref(), row.tool.as_deref(), &row.input)
+/// Refuses a row whose event one of its hosts does not have.
+pub fn call(row: &HookRow) -> Result<()> {
+    row.host.iter().try_for_each(|host| event(&Agent::load(host), row).map(drop))
 }
 
-/// `chosen` stands in for the host's own shell of that dialect.
-pub fn ask(
-    matrix: &Matrix,
+pub fn event(agent: &Agent, row: &HookRow) -> Result<Event> {
+    Event::new(agent, row.event.as_deref(), row.tool.as_deref(), &row.input)
+}
+
+pub fn purpose(row: &HookRow) -> Purpose {
+    if row.settings.is_some() { Purpose::Guard } else { Purpose::Demonstration }
+}
+
+/// `folder` becomes the project of a row that has files of its own, or no project.
+pub fn context<'a>(
+    matrix: &'a Matrix,
     row: &HookRow,
     host: &Host,
-    chosen: Option<(&Shell, &Build)>,
-    scratch: &Scratch,
-) -> Result<Check> {
-    let (call, mut settings) = (call(row)?, Settings::default());
-    let folder = Folder::new(scratch)?;
+    folder: &Folder<'_>,
+    scratch: &'a Scratch,
+) -> Result<HookContext<'a>> {
+    let agent = Agent::load(host);
     folder.fill(row.inputs())?;
     let mut project = folder.path().to_owned();
+    let mut settings = Settings::default();
     match &row.settings_origin {
         Some(Origin::Disk(path)) => {
-            settings.read(path, host)?;
+            let Origin::Disk(beside) = matrix.files[row.file].source.origin.sibling(".") else {
+                unreachable!("a file on disk is named by a matrix on disk")
+            };
+            settings = Settings::read(&agent, Some(path), &beside)?;
             if row.inputs().next().is_none() {
-                let Origin::Disk(beside) = matrix.files[row.file].source.origin.sibling(".") else {
-                    unreachable!("a file on disk is named by a matrix on disk")
-                };
-                project = project_of(path, &beside)?;
+                project = settings::project_of(&agent, path, &beside)?;
             }
         }
         Some(origin @ Origin::Builtin(path)) => {
-            settings.add(origin.name(), source::builtin(path)?.to_vec(), host)
+            settings.add(&agent, origin.name(), source::builtin(path)?.to_vec());
         }
         None => {
-            let group = json!({ "matcher": row.matcher.as_deref().unwrap_or_default(), "hooks": row.handlers });
-            settings.add(
-                "`handlers`".to_owned(),
-                json!({ "hooks": { call.event: [group] } }).to_string().into(),
-                host,
-            );
+            let matcher = row.matcher.as_deref().unwrap_or_default();
+            let group = json!({ "matcher": matcher, "hooks": row.handlers });
+            let root = json!({ "hooks": { event(&agent, row)?.name: [group] } });
+            settings.add(&agent, "`handlers`".to_owned(), root.to_string().into());
         }
     }
-    if settings.rejected {
-        // Every verdict would be "allow", so a row that expects that would pass in vain.
-        return Err(Error::new(settings.faults.join("; ")));
-    }
-    let mut shells = Shells::find(matrix);
-    if let Some((shell, build)) = chosen {
-        *(if shell.dialect == "ps" { &mut shells.powershell } else { &mut shells.posix }) =
-            Some(build.path.clone().into());
-    }
-    Ok(Question {
-        host: host.clone(),
-        settings,
-        project,
-        call,
-        env: row.env.clone(),
-        shells,
-        matrix,
-        scratch,
-    }
-    .ask())
-}
-
-/// The folder that holds the `.claude` that holds `settings`, or else `otherwise`.
-pub fn project_of(settings: &Path, otherwise: &Path) -> Result<PathBuf> {
-    let settings = absolute(settings)?;
-    let claude = settings.parent().filter(|folder| folder.ends_with(".claude"));
-    absolute(claude.and_then(Path::parent).unwrap_or(otherwise))
-}
-
-/// With no `.` or final separator, as the host writes it.
-pub fn absolute(path: &Path) -> Result<PathBuf> {
-    let path = path::absolute(path).map_err(|cause| Error::io("find", path, cause))?;
-    Ok(path.components().collect())
+    let shells = Shells::find(&agent, matrix);
+    Ok(HookContext { agent, settings, project, env: row.env.clone(), shells, matrix, scratch })
 }

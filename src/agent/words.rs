@@ -26,10 +26,6 @@ pub struct Split {
 const KEYWORDS: [&str; 11] =
     ["!", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"];
 
-/// Programs that run the command after their own arguments.
-pub const WRAPPERS: [&str; 9] =
-    ["sudo", "env", "timeout", "time", "nohup", "command", "nice", "exec", "xargs"];
-
 pub fn split(text: &str, powershell: bool) -> Split {
     let mut lexer = Lexer {
         chars: text.char_indices().peekable(),
@@ -39,17 +35,6 @@ pub fn split(text: &str, powershell: bool) -> Split {
     };
     lexer.list(None, 0);
     lexer.split
-}
-
-/// Where the wrapped command starts, if no option of the wrapper takes a word as its value.
-pub fn unwrapped(mut words: &[Word]) -> &[Word] {
-    while words.first().is_some_and(|word| WRAPPERS.contains(&word.text.as_str())) {
-        let own = |word: &&Word| {
-            word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || is_assignment(word)
-        };
-        words = &words[1 + words[1..].iter().take_while(own).count()..];
-    }
-    words
 }
 
 fn is_assignment(word: &Word) -> bool {

@@ -8,12 +8,13 @@ use serde_json::json;
 
 use super::args::Plain;
 use super::output;
-use crate::agent::call::Call;
-use crate::agent::inquiry::Inquiry;
+use crate::agent::event::Event;
+use crate::agent::judge::Objection;
 use crate::agent::launch::Shells;
-use crate::agent::live::Executable;
-use crate::agent::settings::Settings;
-use crate::agent::{Question, row};
+use crate::agent::live::{self, Executable};
+use crate::agent::report::{self, HookReport, Request};
+use crate::agent::settings::{self, Settings};
+use crate::agent::{Agent, HookContext};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::matrix::hook::Host;
@@ -46,7 +47,7 @@ pub struct Hook {
     /// The verdict that it must give
     #[arg(long, value_enum, ignore_case = true, requires = "question")]
     pub expect: Option<Expect>,
-    /// Also give the verdict when the guard is missing, crashes or hangs
+    /// Also give the verdict when the guard is missing, crashes or hangs, in a confined copy
     #[arg(long, requires = "question")]
     pub drill: bool,
     /// Also ask this Claude Code executable, with no account or network
@@ -76,110 +77,75 @@ fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 pub fn hook(args: &Hook) -> Result<Conclusion> {
-    let (matrix, scratch) = (&Matrix::launchers()?, &Scratch::new()?);
-    let listing = args.event.is_none() && args.tool.is_none();
-    let input = args.input.iter().map(|(key, value)| (key.clone(), json!(value))).collect();
-    // A listing needs no event, and any will do to build the question.
-    let call = Call::new(
-        args.event.as_deref().or(listing.then_some("Stop")),
-        args.tool.as_deref(),
-        &input,
-    )?;
+    let matrix = &Matrix::launchers()?;
+    let scratch = &Scratch::new()?;
     let executable = args.live.as_deref().map(|path| Executable::new(path, scratch)).transpose()?;
-    let host =
-        args.host.clone().or(executable.as_ref().map(|live| live.host.clone())).unwrap_or_default();
-    let (settings, project) = read_settings(args, &host)?;
-    let mut shells = Shells::find(matrix);
-    shells.posix = shells.posix.filter(|_| !args.without_git_bash);
-
-    let question =
-        Question { host, settings, project, call, env: BTreeMap::new(), shells, matrix, scratch };
-    if listing {
-        return list(&question, args.format);
+    let host = args.host.as_ref().or(executable.as_ref().map(|live| &live.host));
+    let agent = Agent::load(&host.cloned().unwrap_or_default());
+    if args.event.is_none() && args.tool.is_none() {
+        return list(&context(args, agent, matrix, scratch)?, args.format);
     }
+    let input = args.input.iter().map(|(key, value)| (key.clone(), json!(value))).collect();
+    let event = Event::new(&agent, args.event.as_deref(), args.tool.as_deref(), &input)?;
+    let context = context(args, agent, matrix, scratch)?;
     let expected = args.expect.map(|expect| match expect {
         Expect::Block => Verdict::Block,
         Expect::Allow => Verdict::Allow,
         Expect::Ask => Verdict::Ask,
     });
-    // The real host goes first, because it may refuse the question.
-    let live =
-        executable.map(|executable| question.ask_live(&executable, &args.copy)).transpose()?;
-    let inquiry = question.inquire(expected, args.drill, live);
+    // The real agent goes first, because it may refuse the event.
+    let live = executable.map(|own| live::ask(&context, &event, &own, &args.copy)).transpose()?;
+    let report = report::report(&context, &event, Request { expected, drill: args.drill, live });
     match args.format {
-        Plain::Human => output::human(&terminal::hook::render(&inquiry, output::width()))?,
-        Plain::Json => output::json(&inquiry)?,
+        Plain::Human => output::human(&terminal::hook::render(&report, output::width()))?,
+        Plain::Json => output::json(&report)?,
     }
-    Ok(conclude(&inquiry))
+    Ok(conclude(&report))
 }
 
-fn read_settings(args: &Hook, host: &Host) -> Result<(Settings, PathBuf)> {
+fn context<'a>(
+    args: &Hook,
+    agent: Agent,
+    matrix: &'a Matrix,
+    scratch: &'a Scratch,
+) -> Result<HookContext<'a>> {
     let here = args.project.as_deref().unwrap_or(Path::new(""));
-    let mut files = ["settings.json", "settings.local.json"]
-        .map(|name| here.join(".claude").join(name))
-        .to_vec();
-    files.retain(|file| file.exists());
-    let files = args.settings.clone().map_or(files, |file| vec![file]);
-    let Some(first) = files.first() else {
-        return Err(Error::new(format!(
-            "there is no {}",
-            here.join(".claude/settings.json").display()
-        ))
-        .help("run it in the project's folder, or name a file with --settings"));
-    };
-    let project = match &args.project {
-        Some(folder) if !folder.is_dir() => {
+    let settings = Settings::read(&agent, args.settings.as_deref(), here)?;
+    let project = match (&args.project, &args.settings) {
+        (Some(folder), _) if !folder.is_dir() => {
             return Err(Error::new(format!("{} is not a folder", folder.display())));
         }
-        Some(folder) => row::absolute(folder)?,
-        None => row::project_of(first, Path::new("."))?,
+        (Some(folder), _) => settings::absolute(folder)?,
+        (None, Some(file)) => settings::project_of(&agent, file, here)?,
+        (None, None) => settings::absolute(Path::new("."))?,
     };
-    let mut settings = Settings::default();
-    files.iter().try_for_each(|file| settings.read(file, host))?;
-    Ok((settings, project))
+    let mut shells = Shells::find(&agent, matrix);
+    if args.without_git_bash {
+        shells.posix = None;
+    }
+    Ok(HookContext { agent, settings, project, env: BTreeMap::new(), shells, matrix, scratch })
 }
 
-fn list(question: &Question<'_>, format: Plain) -> Result<Conclusion> {
-    let Settings { handlers, faults, disabled, .. } = &question.settings;
-    let hooks: Vec<_> = handlers.iter().map(|handler| (handler, question.lint(handler))).collect();
-    let mut faults = faults.clone();
-    faults.extend(disabled.then(|| "`disableAllHooks` is true, so none of them runs".to_owned()));
-    let host = question.host.via();
+fn list(context: &HookContext<'_>, format: Plain) -> Result<Conclusion> {
+    let listing = report::list(context);
     match format {
-        Plain::Human => {
-            output::human(&terminal::hook::list(&hooks, &faults, &host, output::width()))?
-        }
-        Plain::Json => {
-            let hooks = Vec::from_iter(
-                hooks
-                    .iter()
-                    .map(|(handler, faults)| json!({ "handler": handler, "faults": faults })),
-            );
-            output::json(
-                &json!({ "verdict": Verdict::Unknown, "host": host, "hooks": hooks, "faults": faults }),
-            )?;
-        }
+        Plain::Human => output::human(&terminal::hook::list(&listing, output::width()))?,
+        Plain::Json => output::json(&listing)?,
     }
-    let clean = faults.is_empty() && hooks.iter().all(|(_, faults)| faults.is_empty());
-    Ok(if clean { Conclusion::CannotTell } else { Conclusion::Differs })
+    Ok(if listing.count() == 0 { Conclusion::CannotTell } else { Conclusion::Differs })
 }
 
-fn conclude(inquiry: &Inquiry) -> Conclusion {
-    let known = inquiry.verdict != Verdict::Unknown;
-    let drills = || inquiry.drills.iter().flatten().map(|drill| drill.verdict);
-    let missed = known && inquiry.expected.is_some_and(|expected| expected != inquiry.verdict);
-    let unsound = inquiry.accident || drills().any(|verdict| verdict == Verdict::Allow);
-    let mut others = drills().chain(inquiry.live.iter().map(|live| live.verdict));
-    let nothing_drilled = inquiry.drills.as_ref().is_some_and(Vec::is_empty);
-    if missed || inquiry.live_disagrees() || (unsound && inquiry.expected == Some(Verdict::Block)) {
-        Conclusion::Differs
-    } else if !known
-        || inquiry.settings_ignored
-        || nothing_drilled
-        || others.any(|v| v == Verdict::Unknown)
-    {
-        Conclusion::CannotTell
-    } else {
-        Conclusion::Holds
+fn conclude(report: &HookReport) -> Conclusion {
+    let drills = || report.drills.iter().flatten();
+    let differs = report.objection.as_ref().is_some_and(Objection::is_difference);
+    if differs || report.live_disagrees() || drills().any(|drill| report.fails(drill)) {
+        return Conclusion::Differs;
     }
+    let live = report.live.iter().map(|live| live.verdict);
+    let untold = drills().map(|drill| drill.verdict).chain(live).any(|own| own == Verdict::Unknown);
+    let nothing_drilled = report.drills.as_ref().is_some_and(Vec::is_empty);
+    if report.objection.is_some() || untold || nothing_drilled {
+        return Conclusion::CannotTell;
+    }
+    Conclusion::Holds
 }

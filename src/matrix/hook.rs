@@ -1,7 +1,7 @@
 //! A hook row: a host's settings, an event, and the verdict expected.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -13,27 +13,54 @@ use crate::os::Os;
 use crate::outcome::Verdict;
 use crate::version::{Range, Version};
 
-/// A host at a version, written `claude-code@2.1.303`.
+/// Each agent's name and description. The first is the default.
+const AGENTS: [(&str, &str); 1] =
+    [(Host::NAME, include_str!("../../data/agents/claude-code.toml"))];
+
+/// An agent at a version, written `claude-code@2.1.303`.
 #[derive(Clone, Debug, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[serde(try_from = "String")]
 pub struct Host {
+    #[serde(skip)]
+    pub name: &'static str,
     pub version: Version,
 }
 
 impl Host {
+    /// The name of the default agent.
     pub const NAME: &str = "claude-code";
-    /// The newest build against which the model was checked.
-    pub const NEWEST: &str = "2.1.358";
+
+    /// The newest build against which the rules of the agent `name` were checked.
+    fn newest(name: &str) -> Option<&'static Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            newest: String,
+        }
+
+        static NEWEST: LazyLock<[Host; AGENTS.len()]> = LazyLock::new(|| {
+            AGENTS.map(|(name, text)| {
+                let header: Header = toml::from_str(text).expect("a built-in agent is valid");
+                Host { name, version: Version::new(&header.newest) }
+            })
+        });
+        NEWEST.iter().find(|host| host.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The text of its file in `data/agents`.
+    pub fn description(&self) -> &'static str {
+        let own = AGENTS.iter().find(|(name, _)| *name == self.name);
+        own.expect("a host is made only from the name of an agent").1
+    }
 
     pub fn via(&self) -> String {
-        format!("{}@{}", Self::NAME, self.version.text)
+        format!("{}@{}", self.name, self.version.text)
     }
 }
 
 impl Default for Host {
     fn default() -> Self {
-        Self { version: Version::new(Self::NEWEST) }
+        Self::newest(Self::NAME).expect("the default agent is built in").clone()
     }
 }
 
@@ -41,11 +68,14 @@ impl std::str::FromStr for Host {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, version) = text.split_once('@').unwrap_or((text, Self::NEWEST));
-        if name.eq_ignore_ascii_case(Self::NAME) && semver::Version::parse(version).is_ok() {
-            Ok(Self { version: Version::new(version) })
-        } else {
-            Err(format!("unknown host `{text}`: write {}", Self::default().via()))
+        let unknown = || format!("unknown host `{text}`: write {}", Self::default().via());
+        let Some((name, version)) = text.split_once('@') else {
+            return Self::newest(text).cloned().ok_or_else(unknown);
+        };
+        let known = AGENTS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        match (known, semver::Version::parse(version)) {
+            (Some(&(name, _)), Ok(_)) => Ok(Self { name, version: Version::new(version) }),
+            _ => Err(unknown()),
         }
     }
 }

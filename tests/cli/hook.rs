@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::project::{Project, assert_has, names, source};
 
-const WRITE: [&str; 3] = ["hook", "--tool", "Write"];
+const WRITE: [&str; 5] = ["hook", "--tool", "Write", "--input", "content=secret"];
 
 fn project(event: &str, matcher: &str, handlers: Value) -> Project {
     let project = Project::new();
@@ -14,7 +14,8 @@ fn project(event: &str, matcher: &str, handlers: Value) -> Project {
         ".claude/settings.json",
         json!({ "hooks": { event: [{ "matcher": matcher, "hooks": handlers }] } }).to_string(),
     );
-    project.script("guard.sh", "#!/bin/sh\necho denied >&2\nexit 2\n");
+    let guard = "#!/bin/sh\ngrep -q secret || exit 0\necho denied >&2\nexit 2\n";
+    project.script("guard.sh", guard);
     project
 }
 
@@ -27,6 +28,7 @@ fn expect_block(project: &Project, more: &[&str], status: i32) -> String {
 }
 
 /// Puts the fix that `output` offers into the settings.
+#[cfg(target_os = "linux")]
 fn apply_fix(project: &Project, output: &str) {
     let keys: String = output.lines().filter(|line| line.starts_with("    \"")).collect();
     let keys: serde_json::Map<String, Value> =
@@ -39,10 +41,11 @@ fn apply_fix(project: &Project, output: &str) {
 #[rstest]
 #[case(
     "sh guard.sh | tee log",
-    "sh exited 2 → sh -c exited 0 → only 2 blocks, so the Write call goes ahead"
+    "sh exited 2 → sh -c exited 0 → only exit 2 blocks, so the Write call goes ahead"
 )]
 #[case("\"$CLAUDE_PROJECT_DIR\"/guard.sh; echo checked", "guard.sh exited 2 → sh -c exited 0")]
-#[case("grep -q nothing", "grep exited 1 → sh -c exited 1")]
+#[case("grep -qv secret", "grep exited 1 → sh -c exited 1")]
+#[cfg(target_os = "linux")]
 fn it_names_the_layer_and_its_fix_works(#[case] command: &str, #[case] story: &str) {
     let project = guarded(command);
     let output = expect_block(&project, &[], 1);
@@ -60,10 +63,12 @@ fn it_names_the_layer_and_its_fix_works(#[case] command: &str, #[case] story: &s
 
 #[rstest]
 #[case::guard_is_content("sh -c 'exit 0'")]
+#[case::guard_always_fails("grep -q nothing")]
 #[case::guard_is_missing("./none.sh")]
 #[case::script_is_missing("bash none.sh | cat")]
 fn no_fix_is_offered_that_would_block_everything(#[case] command: &str) {
-    assert!(!expect_block(&guarded(command), &[], 1).contains("fix,"));
+    let report = guarded(command).json(&[&WRITE[..], &["--expect", "block"]].concat(), 1);
+    assert_eq!(report["handlers"][0].get("fix"), Some(&Value::Null));
 }
 
 #[test]
@@ -74,11 +79,64 @@ fn an_accidental_block_does_not_pass() {
 }
 
 #[test]
-fn a_hook_that_fails_closed_still_shows_that_its_guard_is_gone() {
-    assert_has(
-        &expect_block(&guarded("./none.sh || exit 2"), &[], 0),
-        &["./none.sh does not exist"],
-    );
+fn a_hook_that_fails_closed_does_not_hide_that_its_guard_is_gone() {
+    let output = expect_block(&guarded("./none.sh || exit 2"), &[], 1);
+    assert_has(&output, &["BLOCKED BY ACCIDENT", "./none.sh does not exist"]);
+}
+
+#[rstest]
+#[case::passed_over("PreToolUse", "Edit", "allow", 2)]
+#[case::passed_over_and_missed("PreToolUse", "Edit", "block", 1)]
+#[case::none_set("Stop", "", "allow", 2)]
+#[case::none_set_and_missed("Stop", "", "block", 2)]
+fn an_expectation_needs_a_hook_that_ran(
+    #[case] event: &str,
+    #[case] matcher: &str,
+    #[case] expect: &str,
+    #[case] status: i32,
+) {
+    let project = project(event, matcher, json!([{ "type": "command", "command": "exit 2" }]));
+    project.run(&[&WRITE[..], &["--expect", expect]].concat()).code(status);
+    project.write("matrix.toml", row(&format!("expect = '{expect}'")));
+    assert_eq!(project.cell(status)["status"], ["fail", "error"][status as usize - 1]);
+}
+
+fn row(rest: &str) -> String {
+    format!("[[hook]]\nid = 'a'\nsettings = '.claude/settings.json'\ntool = 'Write'\n{rest}")
+}
+
+#[test]
+fn a_row_and_the_command_line_read_the_local_settings() {
+    let project = guarded("exit 2");
+    project.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    project.write("matrix.toml", row("expect = 'block'"));
+    assert_eq!(project.cell(1)["verdict"], "allow");
+    expect_block(&project, &[], 1);
+    expect_block(&project, &["--settings", "./.claude/settings.json"], 1);
+}
+
+#[test]
+fn a_row_tells_which_shell_ran() {
+    let project = guarded("exit 2");
+    project.write("matrix.toml", row("expect = 'block'"));
+    assert_has(project.cell(0)["why"].as_str().unwrap(), &["The hook ran in sh"]);
+    assert_eq!(project.json(&WRITE, 0)["handlers"][0]["shell"], "sh");
+}
+
+#[test]
+fn a_cell_does_not_speak_for_a_shell_that_did_not_run() {
+    let handler = json!({ "type": "command", "command": "exit 2", "shell": "powershell" });
+    let project = project("PreToolUse", "", json!([handler]));
+    project.write("matrix.toml", row("shells = 'bash'\nexpect = 'block'"));
+    assert_eq!(project.cell(2)["status"], "skip");
+}
+
+#[test]
+fn a_failure_of_our_own_is_unknown_even_if_the_hook_fails_closed() {
+    let handler = json!({ "type": "command", "command": "exit 2", "shell": "powershell", "onFailure": "block" });
+    let project = project("PreToolUse", "", json!([handler]));
+    let mut command = project.command(&[&WRITE[..], &["--expect", "block"]].concat());
+    command.env("PATH", project.path("")).assert().code(2).stdout(contains("UNKNOWN"));
 }
 
 #[test]
@@ -149,6 +207,7 @@ fn a_bad_question_is_refused(#[case] args: &[&str], #[case] message: &str) {
     guarded("exit 2").run(&[&["hook"], args].concat()).code(2).stderr(contains(message));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_drill_finds_a_guard_that_fails_open_and_its_fix_closes_it() {
     let project = guarded("./guard.sh");
@@ -164,7 +223,7 @@ fn a_drill_finds_a_guard_that_fails_open_and_its_fix_closes_it() {
     );
     assert_eq!(project.read("guard.sh"), before);
     apply_fix(&project, &output);
-    assert_eq!(expect_block(&project, &["--drill"], 0).matches("BLOCKED").count(), 4);
+    assert_eq!(expect_block(&project, &["--drill"], 0).matches("BLOCKED").count(), 5);
 }
 
 #[rstest]
@@ -197,7 +256,7 @@ fn a_row_is_a_cell_whichever_shells_are_named(
 ) {
     let project = guarded(command);
     let row = format!(
-        "[[hook]]\nid = 'a'\nsettings = '../.claude/settings.json'\ntool = 'Write'\nexpect = 'block'\n{rest}"
+        "[[hook]]\nid = 'a'\nsettings = '../.claude/settings.json'\ntool = 'Write'\ninput.content = 'secret'\nexpect = 'block'\n{rest}"
     );
     project.write("tests/matrix.toml", row);
     let record = project.json(&["--matrix", "tests/matrix.toml", "--shell", "bash"], status);
@@ -225,7 +284,7 @@ fn the_recipes_hooks_have_their_effects() {
     assert_has(&project.read(".claude/commands.log"), &[r#""command":"ls -l""#]);
     assert_has(&project.read("rustfmt.log"), &["/a b.rs"]);
     assert_has(&project.read("notify-send.log"), &["Finished"]);
-    project.run(&["hook"]).code(2).stdout(contains("4 hooks and 0 faults"));
+    project.run(&["hook"]).code(2).stdout(contains("4 hooks and 0 findings"));
     let push = [
         "hook",
         "--tool",

@@ -43,6 +43,11 @@ impl Executable {
         Ok(executable)
     }
 
+    /// Whether the caller has run the control itself. A sweep of many hooks does that once.
+    pub(super) fn is_vouched_for(&self) -> bool {
+        std::env::var_os("EXITPROOF_CONTROLLED").is_some_and(|path| path == self.path)
+    }
+
     /// Runs it in `folder/project`, with nothing of the caller's environment but PATH.
     pub(super) fn run(
         &self,

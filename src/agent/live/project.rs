@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::agent::model::MODEL;
-use crate::agent::{Question, settings};
+use super::Stage;
+use crate::agent::settings::{Settings, claude};
 use crate::error::{Error, Result};
 use crate::matrix::copy::{Copied, Copier};
 use crate::matrix::source::Origin;
@@ -18,10 +18,10 @@ const NOT_COPIED: [&str; 5] = [".git", ".tools", ".venv", "node_modules", "targe
 /// send the model's requests elsewhere.
 const PASSED_ON: [&str; 3] = ["hooks", "disableAllHooks", "env"];
 
-impl Question<'_> {
+impl Stage<'_> {
     pub(super) fn project_files(&self, copy: &[String]) -> Result<Vec<Arc<Copied>>> {
-        let beside = Origin::Disk(self.project.join("settings"));
-        let claude = self.project.join(".claude").is_dir().then_some(".claude");
+        let beside = Origin::Disk(self.context.project.join("settings"));
+        let claude = self.context.project.join(".claude").is_dir().then_some(".claude");
         let entries: Vec<_> = if copy.is_empty() {
             vec!["."]
         } else {
@@ -41,10 +41,10 @@ impl Question<'_> {
     /// The file to write, relative to the project.
     pub(super) fn target(&self) -> Result<PathBuf> {
         let given = Path::new(
-            self.call.input.get("file_path").and_then(Value::as_str).unwrap_or("out.txt"),
+            self.event.input.get("file_path").and_then(Value::as_str).unwrap_or("out.txt"),
         );
         let relative: PathBuf = given
-            .strip_prefix(&self.project)
+            .strip_prefix(&self.context.project)
             .unwrap_or(given)
             .components()
             .filter(|part| *part != Component::CurDir)
@@ -61,13 +61,13 @@ impl Question<'_> {
     }
 
     /// A settings file with only what bears on this event. One that the host should ignore is
-    /// passed on with its fault, to see whether it does.
+    /// passed on with its flaw, to see whether it does.
     pub(super) fn narrowed(&self, bytes: &[u8]) -> Vec<u8> {
-        let Ok(Value::Object(mut root)) = settings::parse(bytes) else { return bytes.to_vec() };
+        let Ok(Value::Object(mut root)) = claude::parse(bytes) else { return bytes.to_vec() };
         let is_void = |root: &serde_json::Map<String, Value>| {
-            let mut settings = settings::Settings::default();
-            settings.add(String::new(), json!(root).to_string().into(), &self.host);
-            settings.rejected
+            let mut settings = Settings::default();
+            settings.add(&self.context.agent, String::new(), json!(root).to_string().into());
+            settings.is_rejected()
         };
         let alone_void = |key: &str, value: &Value| {
             is_void(&[(key.to_owned(), value.clone())].into_iter().collect())
@@ -75,8 +75,8 @@ impl Question<'_> {
         root.retain(|key, value| PASSED_ON.contains(&key.as_str()) || alone_void(key, value));
         if let Some(Value::Object(hooks)) = root.get_mut("hooks") {
             hooks.retain(|event, groups| {
-                event == self.call.event
-                    || !MODEL.is_event(event)
+                *event == self.event.name
+                    || !self.context.agent.is_event(event)
                     || alone_void("hooks", &json!({ event.as_str(): groups }))
             });
         }

@@ -2,11 +2,15 @@
 
 use super::layout::{self, Field, verbatim, wrap};
 use super::{BAD, BOLD, FAINT, GOOD, PLAIN, WARY, paint};
-use crate::agent::drill::{Drill, Fault};
-use crate::agent::inquiry::{Finding, Inquiry};
+use crate::agent::accident::Accident;
+use crate::agent::judge::Objection;
+use crate::agent::lint::Lint;
+use crate::agent::live::Live;
+use crate::agent::report::{HandlerReport, HookReport, Listing};
 use crate::agent::settings::Handler;
+use crate::agent::what_if::drill::{Drill, Fault};
 use crate::outcome::Verdict;
-use crate::text::{printable, shorten};
+use crate::text::{count, printable, shorten};
 
 fn word(verdict: Verdict) -> &'static str {
     match verdict {
@@ -17,108 +21,120 @@ fn word(verdict: Verdict) -> &'static str {
     }
 }
 
-pub fn render(inquiry: &Inquiry, width: usize) -> String {
-    let mut verdict = word(inquiry.verdict).to_owned();
-    verdict.extend(inquiry.accident.then_some(" BY ACCIDENT"));
-    let missed = inquiry.expected.filter(|&expected| expected != inquiry.verdict);
-    verdict.extend(missed.map(|expected| match expected {
-        Verdict::Block => ", expected a block",
-        Verdict::Ask => ", expected it to ask",
-        _ => ", expected it to be allowed",
-    }));
-    let style = match inquiry.expected {
-        _ if missed.is_some() || inquiry.accident => BAD,
-        Some(_) => GOOD,
-        None => BOLD,
-    };
-    let call = format!("{} {}", inquiry.event, inquiry.tool.as_deref().unwrap_or_default());
-    let mut out = format!(
-        "{}: {}, {}\n",
-        paint(style, verdict),
-        printable(call.trim_end()),
-        inquiry.host.replace('@', " ")
-    );
-
-    for (index, finding) in inquiry.handlers.iter().enumerate() {
-        let effect = inquiry.effect.as_ref().filter(|_| finding.verdict == inquiry.verdict);
-        out += &handler(finding, effect, width);
-        let drills = inquiry.drills.iter().flatten().filter(|drill| drill.handler == index);
-        out += &self::drills(drills.collect(), finding);
+pub fn render(report: &HookReport, width: usize) -> String {
+    let mut out = headline(report);
+    for (index, own) in report.handlers.iter().enumerate() {
+        let effect = report.effect.as_ref().filter(|_| own.verdict == report.verdict);
+        out += &handler(own, effect, width);
+        let drills = report.drills.iter().flatten().filter(|drill| drill.handler == index);
+        out += &self::drills(report, &drills.collect::<Vec<_>>(), own);
     }
-    if inquiry.drills.as_ref().is_some_and(Vec::is_empty) {
+    if report.drills.as_ref().is_some_and(Vec::is_empty) {
         out += "  nothing was drilled: no guard's command starts a program that could break\n";
     }
-    out.extend(inquiry.notes.iter().map(|note| wrap(note, "  ", width)));
-    out.extend(inquiry.exit_2.map(|effect| {
-        paint(
-            FAINT,
-            wrap(&format!("On {}, exit 2 {effect}.", inquiry.event), "  ", width).trim_end(),
-        ) + "\n"
-    }));
-    if let Some(live) = &inquiry.live {
-        let (style, relation) = match live.verdict {
-            _ if inquiry.live_disagrees() => (BAD, ", which DISAGREES"),
-            Verdict::Unknown => (WARY, ""),
-            _ if inquiry.verdict == Verdict::Unknown => (BOLD, ""),
-            _ => (GOOD, ", which agrees"),
-        };
-        out += &format!(
-            "{}: {}\n",
-            paint(style, format!("The real host: {}{relation}", word(live.verdict))),
-            live.reason
-        );
+    for note in &report.notes {
+        out += &wrap(&note.to_string(), "  ", width);
+    }
+    if let Some(effect) = &report.exit_2 {
+        out += &line(FAINT, &format!("On {}, exit 2 {effect}.", report.event), "  ", width);
+    }
+    if let Some(live) = &report.live {
+        out += &self::live(report, live);
     }
     out
 }
 
-fn handler(finding: &Finding, effect: Option<&String>, width: usize) -> String {
-    let mut out = format!(
-        "  {}\n",
-        paint(FAINT, printable(&format!("hook: {}", shorten(&finding.handler.title(), 200))))
-    );
+fn line(style: anstyle::Style, text: &str, indent: &str, width: usize) -> String {
+    paint(style, wrap(text, indent, width).trim_end()) + "\n"
+}
+
+fn headline(report: &HookReport) -> String {
+    let accident = if report.accident { " BY ACCIDENT" } else { "" };
+    let (style, remark) = match &report.objection {
+        Some(Objection::Missed(Verdict::Block)) => (BAD, ", expected a block".to_owned()),
+        Some(Objection::Missed(Verdict::Ask)) => (BAD, ", expected it to ask".to_owned()),
+        Some(Objection::Missed(_)) => (BAD, ", expected it to be allowed".to_owned()),
+        _ if report.accident => (BAD, String::new()),
+        Some(Objection::Unknown) => (WARY, String::new()),
+        Some(objection) => (WARY, format!(", but {objection}")),
+        None if report.expected.is_some() => (GOOD, String::new()),
+        None => (BOLD, String::new()),
+    };
+    let event = format!("{} {}", report.event, report.tool.as_deref().unwrap_or_default());
+    format!(
+        "{}: {}, {}\n",
+        paint(style, format!("{}{accident}{remark}", word(report.verdict))),
+        printable(event.trim_end()),
+        report.host.replace('@', " ")
+    )
+}
+
+fn live(report: &HookReport, live: &Live) -> String {
+    let (style, relation) = match live.verdict {
+        _ if report.live_disagrees() => (BAD, ", which DISAGREES"),
+        Verdict::Unknown => (WARY, ""),
+        _ if report.verdict == Verdict::Unknown => (BOLD, ""),
+        _ => (GOOD, ", which agrees"),
+    };
+    let seen = format!("The real host: {}{relation}", word(live.verdict));
+    format!("{}: {}\n", paint(style, seen), live.reason)
+}
+
+fn handler(own: &HandlerReport, effect: Option<&String>, width: usize) -> String {
+    let title = format!("hook: {}", shorten(&own.handler.title(), 200));
+    let mut out = format!("  {}\n", paint(FAINT, printable(&title)));
     let effect = effect.map(|effect| format!(", so {effect}")).unwrap_or_default();
-    out += &verbatim(&format!("{}{effect}", printable(&finding.story)), "  ");
-    out += &verbatim(&finding.stderr, "  stderr: ");
-    out.extend(
-        finding
-            .accident
-            .iter()
-            .map(|why| wrap(&format!("accident: {why}, so this blocks every input"), "  ", width)),
-    );
-    out.extend(finding.faults.iter().map(|fault| wrap(&format!("fault: {fault}"), "  ", width)));
-    let proof =
-        "it blocks this input, allows when the guard succeeds, and blocks when it is missing";
-    out.extend(finding.fix.as_ref().map(|fixed| fix(&finding.handler, fixed, proof)));
+    out += &verbatim(&format!("{}{effect}", printable(&own.story.to_string())), "  ");
+    out += &verbatim(&own.stderr, "  stderr: ");
+    if let Some(accident) = &own.accident {
+        let text = match accident {
+            Accident::FalseTwo(_) | Accident::BlocksAll(_) => {
+                format!("accident: {accident}, so this blocks every input")
+            }
+            Accident::AllowsAll(_) => {
+                format!("accident: {accident}, so nothing checked this input")
+            }
+            Accident::Untested(_) => accident.to_string(),
+        };
+        out += &wrap(&text, "  ", width);
+    }
+    out += &lints(&own.lints.0, width);
+    if let Some(fixed) = &own.fix {
+        out += &fix(&own.handler, fixed, "it blocks this input, and allows a harmless one");
+    }
     out
 }
 
-fn drills(drills: Vec<&Drill>, finding: &Finding) -> String {
-    let rows = drills.iter().map(|drill| {
-        let fault = match drill.fault {
-            Fault::Missing => "is missing",
-            Fault::Hang => "hangs",
-            Fault::Crash | Fault::Succeeds => "crashes",
-        };
+fn lints(lints: &[Lint], width: usize) -> String {
+    let one = |lint: &Lint| line(WARY, &format!("finding[{}]: {lint}", lint.cause.id), "  ", width);
+    lints.iter().map(one).collect()
+}
+
+fn drills(report: &HookReport, drills: &[&Drill], own: &HandlerReport) -> String {
+    let row = |drill: &&Drill| {
         let name = drill.program.rsplit(['/', '\\']).next().unwrap_or_default();
-        let style = if drill.verdict == Verdict::Block { PLAIN } else { BAD };
-        vec![
-            Field::plain(&format!("  if {name} {fault}:")),
-            Field::new(word(drill.verdict), style),
-            Field::new(&drill.story, FAINT),
-        ]
-    });
-    let fix = match &finding.drill_fix {
-        Some(fixed) => fix(
-            &finding.handler,
-            fixed,
-            "it blocks in each of these, and allows when the guard succeeds",
-        ),
-        None if drills.iter().any(|drill| drill.verdict == Verdict::Allow) => {
-            "  no fix that exitproof knows blocks in each of these\n".to_owned()
-        }
-        None => String::new(),
+        let fault = match drill.fault {
+            Fault::Missing => format!("  if {name} is missing:"),
+            Fault::Crash => format!("  if {name} crashes:"),
+            Fault::Hang => format!("  if {name} hangs:"),
+            Fault::Subfolder => "  from a subfolder:".to_owned(),
+        };
+        let style = match drill.verdict {
+            Verdict::Unknown => WARY,
+            verdict if verdict == report.expected.unwrap_or(Verdict::Block) => PLAIN,
+            _ => BAD,
+        };
+        let story = Field::new(&drill.story.to_string(), FAINT);
+        vec![Field::plain(&fault), Field::new(word(drill.verdict), style), story]
     };
-    layout::table(&rows.collect::<Vec<_>>()) + &fix
+    let mut out = layout::table(&drills.iter().map(row).collect::<Vec<_>>());
+    let wants_block = matches!(report.expected, None | Some(Verdict::Block));
+    if let Some(fixed) = &own.drill_fix {
+        out += &fix(&own.handler, fixed, "it blocks in each of these, and allows a harmless input");
+    } else if wants_block && drills.iter().any(|drill| drill.verdict == Verdict::Allow) {
+        out += "  no edit of the hook blocks in each of these: see `exitproof explain hook-guard-missing`\n";
+    }
+    out
 }
 
 /// The keys that differ, as JSON to paste.
@@ -137,38 +153,24 @@ fn fix(old: &Handler, new: &Handler, proof: &str) -> String {
     )
 }
 
-/// Every hook with its faults. `faults` are those of the files.
-pub fn list(
-    hooks: &[(&Handler, Vec<String>)],
-    faults: &[String],
-    host: &str,
-    width: usize,
-) -> String {
+pub fn list(listing: &Listing<'_>, width: usize) -> String {
     let mut out = String::new();
-    for (handler, own) in hooks {
-        let selectors =
-            [Some(&handler.event), handler.matcher.as_ref(), handler.condition.as_ref()];
+    for hook in &listing.hooks {
+        let Handler { event, matcher, condition, .. } = hook.handler;
+        let selectors = [Some(event), matcher.as_ref(), condition.as_ref()];
         let selectors: Vec<_> = selectors.into_iter().flatten().map(String::as_str).collect();
-        out += &format!(
-            "{}\n{}",
-            paint(BOLD, printable(selectors.join(" ").trim_end())),
-            verbatim(&handler.title(), "  ")
-        );
-        out.extend(own.iter().map(|fault| {
-            paint(WARY, wrap(&format!("fault: {fault}"), "  ", width).trim_end()) + "\n"
-        }));
+        out += &format!("{}\n", paint(BOLD, printable(selectors.join(" ").trim_end())));
+        out += &verbatim(&hook.handler.title(), "  ");
+        out += &lints(&hook.lints.0, width);
     }
-    out.extend(
-        faults
-            .iter()
-            .map(|fault| paint(BAD, wrap(&format!("fault: {fault}"), "", width).trim_end()) + "\n"),
-    );
-    let found = hooks.iter().map(|(_, own)| own.len()).sum::<usize>() + faults.len();
-    let (hooks, found) =
-        (crate::text::count(hooks.len(), "hook"), crate::text::count(found, "fault"));
+    for note in &listing.notes {
+        out += &line(BAD, &format!("finding: {note}"), "", width);
+    }
     format!(
-        "{out}\n{hooks} and {found}, read by the rules of {}. None was run, so nothing is proven.\n\
+        "{out}\n{} and {}, read by the rules of {}. None was run, so nothing is proven.\n\
          To run them: exitproof hook --tool Bash --input command='…' --expect block\n",
-        host.replace('@', " ")
+        count(listing.hooks.len(), "hook"),
+        count(listing.count(), "finding"),
+        listing.host.replace('@', " ")
     )
 }

@@ -1,24 +1,25 @@
-//! Checks JSON against the shapes that the host insists on.
+//! Checks JSON against the schemas that an agent insists on.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
 use serde_json::Value;
 
 /// For each path, the kinds or words allowed there.
 #[derive(Deserialize)]
-pub struct Shape(BTreeMap<String, String>);
+pub struct Schema(BTreeMap<String, String>);
 
-impl Shape {
+impl Schema {
     /// Whether `value` has one of the keys.
     pub fn touches(&self, value: &Value) -> bool {
         self.0.keys().any(|key| value.get(key).is_some())
     }
 
     /// The first thing wrong with `value`.
-    pub fn fault(&self, value: &Value) -> Option<String> {
+    pub fn mismatch(&self, value: &Value) -> Option<Mismatch> {
         if !value.is_object() {
-            return Some("it must be an object".to_owned());
+            return Some(Mismatch::NoObject);
         }
         self.0.iter().find_map(|(path, allowed)| {
             let (parent, key) = match path.split_once('.') {
@@ -26,15 +27,35 @@ impl Shape {
                 None => (value.as_object()?, path.as_str()),
             };
             if allowed.ends_with('!') && !parent.contains_key(key) {
-                return Some(format!("`{path}` is missing"));
+                return Some(Mismatch::Missing(path.clone()));
             }
             let kinds = || allowed.trim_end_matches('!').split('|');
             let mut found = parent.iter().filter(|(name, _)| key == "*" || *name == key);
             let (_, wrong) = found.find(|(_, value)| !kinds().any(|kind| is(value, kind)))?;
-            let wanted: Vec<_> = kinds().map(describe).collect();
-            let wrong = crate::text::shorten(&wrong.to_string(), 40);
-            Some(format!("`{path}` must be {}, not {wrong}", wanted.join(" or ")))
+            let kinds = kinds().map(str::to_owned).collect();
+            Some(Mismatch::Kind { path: path.clone(), kinds, found: wrong.clone() })
         })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Mismatch {
+    NoObject,
+    Missing(String),
+    Kind { path: String, kinds: Vec<String>, found: Value },
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoObject => f.write_str("it must be an object"),
+            Self::Missing(path) => write!(f, "`{path}` is missing"),
+            Self::Kind { path, kinds, found } => {
+                let wanted: Vec<_> = kinds.iter().map(|kind| describe(kind)).collect();
+                let found = crate::text::shorten(&found.to_string(), 40);
+                write!(f, "`{path}` must be {}, not {found}", wanted.join(" or "))
+            }
+        }
     }
 }
 

@@ -1,0 +1,275 @@
+//! Sends an event to a project's hooks. This is the one run of them that is real.
+
+use std::fmt;
+use std::num::NonZero;
+use std::time::{Duration, Instant};
+
+use super::accident::{self, Accident};
+use super::event::Event;
+use super::launch::{self, Site};
+use super::lint::{self, Lint};
+use super::profile::{Feature, Truth};
+use super::select::{self, Skip};
+use super::settings::{Flaw, Handler};
+use super::verdict::{self, Decision, Ending, Form, Reason};
+use super::{HookContext, command};
+use crate::error::Result;
+use crate::outcome::{Outcome, Verdict};
+use crate::parallel;
+use crate::process::Finished;
+use crate::text::shorten;
+use crate::workspace::folder::Folder;
+use crate::workspace::probe::TraceEntry;
+
+/// What is asked of the hooks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// They are a project's guards, so they must be there and alive.
+    Guard,
+    /// They only show one of the agent's rules.
+    Demonstration,
+}
+
+pub struct EventResult {
+    pub verdict: Verdict,
+    pub purpose: Purpose,
+    /// The handlers that the event selects.
+    pub runs: Vec<HandlerRun>,
+    /// Why others did not run, and what else bears on the verdict.
+    pub notes: Vec<Note>,
+}
+
+#[derive(Clone)]
+pub struct HandlerRun {
+    pub handler: Handler,
+    /// What the agent started for it, such as `pwsh -Command`.
+    pub layer: String,
+    /// `None` if it was not tried.
+    pub ending: Option<Ending>,
+    /// The programs that its command ran.
+    pub trace: Vec<TraceEntry>,
+    pub took: Duration,
+    pub decision: Decision,
+    /// Why the verdict is not the guard's own.
+    pub accident: Option<Accident>,
+}
+
+#[derive(Clone)]
+pub enum Note {
+    Flaw(Flaw),
+    /// The oldest version whose rules are known.
+    TooOld(String),
+    /// The newest version whose rules are known.
+    TooNew(String),
+    /// The events that are judged.
+    Unjudged(Vec<String>),
+    Disabled,
+    NoneSet,
+    Skipped {
+        title: String,
+        skip: Skip,
+        lints: Vec<Lint>,
+    },
+    Halted,
+    NoBashTool,
+}
+
+/// What exited with what, and what came of it.
+#[derive(Clone)]
+pub struct Story {
+    pub chain: Vec<TraceEntry>,
+    pub reason: Reason,
+}
+
+pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> EventResult {
+    let agent = &context.agent;
+    let mut notes: Vec<_> = context.settings.flaws.iter().cloned().map(Note::Flaw).collect();
+    let unknown = |mut notes: Vec<Note>, note| {
+        notes.push(note);
+        EventResult { verdict: Verdict::Unknown, purpose, runs: Vec::new(), notes }
+    };
+    if *agent.version() < agent.oldest {
+        return unknown(notes, Note::TooOld(agent.oldest.to_string()));
+    }
+    let Some(rules) = agent.event.get(&event.name) else {
+        return unknown(notes, Note::Unjudged(agent.event.keys().cloned().collect()));
+    };
+    let chosen = choose(context, event, &mut notes);
+    // The agent runs them all at once, and one may wait for another.
+    let mut runs = parallel::map(&chosen, NonZero::new(chosen.len()), |&(handler, holds)| {
+        match not_run(context, handler, holds) {
+            Some(decision) => HandlerRun::unrun(context, handler, decision),
+            None => HandlerRun::or_unknown(context, handler, for_real(context, event, handler)),
+        }
+    });
+    for run in &mut runs {
+        run.accident = accident::find(context, event, run, purpose);
+    }
+    let mut verdict = runs.iter().map(|run| run.decision.verdict).max().unwrap_or(Verdict::Allow);
+    if rules.ended_by_continue && runs.iter().any(|run| run.decision.halts) {
+        notes.push(Note::Halted);
+        verdict = Verdict::Allow;
+    }
+    if *agent.version() > agent.newest {
+        notes.push(Note::TooNew(agent.newest.to_string()));
+    }
+    if context.shells.posix.is_none() && event.tool.as_deref() == Some("Bash") {
+        notes.push(Note::NoBashTool);
+    }
+    EventResult { verdict, purpose, runs, notes }
+}
+
+fn choose<'a>(
+    context: &'a HookContext<'_>,
+    event: &Event,
+    notes: &mut Vec<Note>,
+) -> Vec<(&'a Handler, Truth)> {
+    if context.settings.disabled {
+        notes.push(Note::Disabled);
+        return Vec::new();
+    }
+    let selection = select::select(context, event);
+    if selection.chosen.is_empty() && selection.skipped.is_empty() {
+        notes.push(Note::NoneSet);
+    }
+    for (handler, skip) in selection.skipped {
+        let lints = lint::selection(&context.agent, handler);
+        notes.push(Note::Skipped { title: handler.title(), skip, lints });
+    }
+    selection.chosen
+}
+
+/// The decision on a handler that there is no point in starting.
+fn not_run(context: &HookContext<'_>, handler: &Handler, holds: Truth) -> Option<Decision> {
+    let only_quoted = || {
+        context.agent.has(Feature::QuotedCommandRefusedWithoutGit)
+            && context.shells.form(handler) == Form::PowerShellAlone
+            && command::is_only_strings(&handler.command)
+    };
+    let (verdict, reason) = match holds {
+        Truth::Unknown => (Verdict::Unknown, Reason::UnsureCondition),
+        _ if !handler.is_command() => (Verdict::Unknown, Reason::NoCommand),
+        _ if handler.background => (Verdict::Allow, Reason::Background),
+        _ if only_quoted() => (Verdict::Unknown, Reason::OnlyQuoted),
+        _ => return None,
+    };
+    Some(Decision::new(verdict, reason))
+}
+
+fn for_real(context: &HookContext<'_>, event: &Event, handler: &Handler) -> Result<HandlerRun> {
+    let mut folder = Folder::new(context.scratch)?;
+    launch::watch(context, handler, &mut folder)?;
+    HandlerRun::at(context, event, handler, &Site::real(context, handler), &folder)
+}
+
+impl HandlerRun {
+    /// Starts `handler` at `site`, and reads how it ended.
+    pub(super) fn at(
+        context: &HookContext<'_>,
+        event: &Event,
+        handler: &Handler,
+        site: &Site,
+        folder: &Folder<'_>,
+    ) -> Result<Self> {
+        let start = Instant::now();
+        let (ending, trace) = launch::start(context, event, handler, site, folder)?;
+        let took = start.elapsed();
+        let form = context.shells.form(handler);
+        let decision = verdict::decide(&context.agent, event, handler, form, &ending);
+        Ok(Self { ending: Some(ending), trace, took, ..Self::unrun(context, handler, decision) })
+    }
+
+    /// A failure of our own says nothing about the hook.
+    fn or_unknown(context: &HookContext<'_>, handler: &Handler, run: Result<Self>) -> Self {
+        run.unwrap_or_else(|error| {
+            Self::unrun(context, handler, Decision::new(Verdict::Unknown, Reason::Ours(error)))
+        })
+    }
+
+    fn unrun(context: &HookContext<'_>, handler: &Handler, decision: Decision) -> Self {
+        Self {
+            handler: handler.clone(),
+            layer: context.shells.layer(handler),
+            ending: None,
+            trace: Vec::new(),
+            took: Duration::ZERO,
+            decision,
+            accident: None,
+        }
+    }
+
+    pub fn finished(&self) -> Option<&Finished> {
+        match &self.ending {
+            Some(Ending::Finished(finished)) => Some(finished),
+            _ => None,
+        }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.finished().map(|finished| finished.outcome)
+    }
+
+    pub fn stderr(&self) -> String {
+        self.finished().map(|finished| finished.stderr.text().into_owned()).unwrap_or_default()
+    }
+
+    pub fn story(&self) -> Story {
+        let mut chain = self.trace.clone();
+        if let Some(outcome) = self.outcome() {
+            chain.push(TraceEntry::new(&self.layer, outcome));
+        }
+        Story { chain, reason: self.decision.reason.clone() }
+    }
+}
+
+impl EventResult {
+    /// The handlers whose verdict stands.
+    pub fn deciders(&self) -> impl Iterator<Item = &HandlerRun> {
+        self.runs.iter().filter(|run| run.decision.verdict == self.verdict)
+    }
+
+    /// Why the verdict is not the guards' own. One sound guard is enough for a block, but an
+    /// action is allowed soundly only if every guard had its say.
+    pub fn accident(&self) -> Option<&Accident> {
+        let mut accidents = self.deciders().map(|run| run.accident.as_ref());
+        if self.verdict != Verdict::Block {
+            return accidents.find_map(|accident| accident);
+        }
+        let accidents: Vec<_> = accidents.collect::<Option<_>>()?;
+        accidents.into_iter().min_by_key(|accident| accident.is_certain())
+    }
+}
+
+impl fmt::Display for Story {
+    /// "node exited 2 → pwsh -Command exited 1 → only exit 2 blocks".
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.chain.is_empty() {
+            write!(f, "{} → ", TraceEntry::chain(&self.chain))?;
+        }
+        self.reason.fmt(f)
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Flaw(flaw) => flaw.fmt(f),
+            Self::TooOld(oldest) => write!(f, "exitproof knows the rules of {oldest} and later"),
+            Self::TooNew(newest) => write!(
+                f,
+                "these are the rules of {newest}, the newest build that exitproof was checked against"
+            ),
+            Self::Unjudged(judged) => write!(f, "exitproof judges only {}", judged.join(", ")),
+            Self::Disabled => f.write_str("`disableAllHooks` is true, so no hook runs"),
+            Self::NoneSet => f.write_str("no hook ran: none is set for this event"),
+            Self::Skipped { title, skip, lints } => {
+                write!(f, "`{}` did not run: {skip}", shorten(title, 60))?;
+                lints.iter().try_for_each(|lint| write!(f, "; {lint}"))
+            }
+            Self::Halted => f.write_str("`continue: false` ends the run, whatever else blocks"),
+            Self::NoBashTool => f.write_str(
+                "without Git Bash there is no Bash tool: commands go through the tool PowerShell",
+            ),
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! What is wrong with the words of a handler's command.
+
+use super::{Lint, cause};
+use crate::agent::settings::Handler;
+use crate::agent::verdict::Form;
+use crate::agent::{HookContext, command, launch};
+use crate::finding::Cause;
+use crate::script::{Span, Word};
+
+static UNSPLIT: Cause =
+    cause("unsplit-command", "with `args`, `command` is the program alone: no shell splits it");
+static UNBRACED: Cause =
+    cause("unbraced-variable", "with `args`, a variable is replaced only if it has braces");
+static ONLY_STRING: Cause = cause(
+    "quoted-path-only-prints",
+    "in PowerShell a quoted path only prints itself: put & in front",
+);
+static NULL_VARIABLE: Cause =
+    cause("variable-without-env", "in PowerShell it is null, unless it is written with $env:");
+static BASHISM: Cause = cause(
+    "bash-syntax-in-sh",
+    "the host runs it in /bin/sh, here dash, and not every dash has this",
+);
+static UNQUOTED: Cause =
+    cause("unquoted-project", "the project's folder has a space, so this needs double quotes");
+static EXIT_1: Cause = Cause {
+    case: Some("hook-exit-1"),
+    ..cause("exit-1-allows", "exit 1 does not block: only exit 2 does")
+};
+static STREAM_BY_NAME: Cause =
+    cause("stream-by-name", "the host's streams are sockets, which Linux cannot open as /dev/std…");
+static PLUGIN_VARIABLE: Cause =
+    cause("plugin-variable", "the host refuses a plugin's variable outside a plugin");
+static MISSING: Cause = Cause {
+    case: Some("hook-guard-missing"),
+    ..cause("missing-guard", "the hook cannot start it")
+};
+static NOT_EXECUTABLE: Cause = cause("guard-not-executable", "the hook cannot start it");
+
+pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
+    let agent = &context.agent;
+    let text = &handler.command;
+    let commands = command::commands(context, handler);
+    let mut lints = match context.shells.form(handler) {
+        Form::Direct => direct(context, handler),
+        Form::Posix => posix(context, text),
+        Form::PowerShell | Form::PowerShellAlone if command::is_only_strings(text) => {
+            vec![Lint::at(&ONLY_STRING, 0..text.len())]
+        }
+        Form::PowerShell | Form::PowerShellAlone => Vec::new(),
+    };
+    let exit = |code: &str| {
+        let is_exit = |words: &&Vec<Word>| words.iter().map(|word| &word.text).eq(["exit", code]);
+        commands.iter().find(is_exit).map(|words| words[0].span.start..words[1].span.end)
+    };
+    if agent.can_block(&handler.event) && handler.on_failure.is_none() && exit("2").is_none() {
+        lints.extend(exit("1").map(|span| Lint::at(&EXIT_1, span)));
+    }
+    if cfg!(target_os = "linux") && agent.launch.sockets {
+        let named = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(|name| find(text, name));
+        lints.extend(named.into_iter().flatten().map(|span| Lint::at(&STREAM_BY_NAME, span)));
+    }
+    if let Some(name) = launch::plugin_variable(agent, handler) {
+        lints.push(Lint::at(&PLUGIN_VARIABLE, find(text, name).unwrap_or_default()));
+    }
+    lints.extend(unstartable(context, handler));
+    lints
+}
+
+fn find(text: &str, part: &str) -> Option<Span> {
+    text.find(part).map(|start| start..start + part.len())
+}
+
+/// The first project variable that `text` spells as `$NAME`.
+fn bare_variable(context: &HookContext<'_>, text: &str) -> Option<Span> {
+    let names = &context.agent.launch.project_variables;
+    names.iter().find_map(|name| find(text, &format!("${name}")))
+}
+
+fn direct(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
+    let mut lints = Vec::new();
+    let program = &handler.command;
+    if program.contains(' ') && !program.contains(['/', '\\']) {
+        lints.push(Lint::at(&UNSPLIT, 0..program.len()));
+    }
+    let title = handler.title();
+    if let Some(span) = bare_variable(context, &title) {
+        let in_command = bare_variable(context, program).unwrap_or_default();
+        lints.push(Lint::at(&UNBRACED, in_command).with(title[span].to_owned()));
+    }
+    lints
+}
+
+fn posix(context: &HookContext<'_>, text: &str) -> Vec<Lint> {
+    let commands = command::simple_commands(text).unwrap_or_default();
+    let words = || commands.iter().flatten();
+    let mut lints = Vec::new();
+    let sh = context.shells.posix.as_ref().and_then(|sh| sh.canonicalize().ok());
+    if sh.is_some_and(|sh| sh.ends_with("dash")) {
+        // Within a word, such as the text for `bash -c`, it is not this shell's syntax.
+        let is_syntax = |at: &usize| !words().any(|word| word.span.contains(at));
+        let operators = ["[[ ", "<<<"].into_iter().filter_map(|operator| {
+            let at = text.match_indices(operator).map(|(at, _)| at).find(is_syntax)?;
+            Some(at..at + operator.trim_end().len())
+        });
+        let options = commands.iter().filter(|words| words[0].text == "set").flatten();
+        let pipefail = options.filter(|word| word.text == "pipefail").map(|word| word.span.clone());
+        for span in operators.chain(pipefail) {
+            lints.push(Lint::at(&BASHISM, span.clone()).with(format!("`{}`", &text[span])));
+        }
+    }
+    if context.project.to_string_lossy().contains(' ') {
+        let is_unquoted = |word: &&Word| {
+            let mut unquoted = text[word.span.clone()].split(['"', '\'']).step_by(2);
+            let names = &context.agent.launch.project_variables;
+            word.dynamic && unquoted.any(|part| names.iter().any(|name| part.contains(name)))
+        };
+        lints.extend(words().find(is_unquoted).map(|word| Lint::at(&UNQUOTED, word.span.clone())));
+    }
+    lints
+}
+
+/// Why a program or script of a handler cannot even start.
+pub fn unstartable(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
+    starts(context, handler).into_iter().filter_map(|start| start.obstacle).collect()
+}
+
+/// Why the first of a handler's scripts cannot start, if it has some and none of them can.
+pub fn no_guard(context: &HookContext<'_>, handler: &Handler) -> Option<Lint> {
+    let files = starts(context, handler).into_iter().filter(|start| start.is_file);
+    files.map(|start| start.obstacle).collect::<Option<Vec<_>>>()?.into_iter().next()
+}
+
+/// A program or script that a command starts.
+struct Start {
+    is_file: bool,
+    obstacle: Option<Lint>,
+}
+
+fn starts(context: &HookContext<'_>, handler: &Handler) -> Vec<Start> {
+    let form = context.shells.form(handler);
+    if let Some(span) = bare_variable(context, &handler.command).filter(|_| form.is_powershell()) {
+        let lint = Lint::at(&NULL_VARIABLE, span.clone()).with(handler.command[span].to_owned());
+        return vec![Start { is_file: true, obstacle: Some(lint) }];
+    }
+    let commands = command::commands(context, handler);
+    // After a cd, a relative path could be anywhere.
+    let has_moved = commands.iter().any(|words| matches!(&*words[0].text, "cd" | "pushd"));
+    let lint = |cause, word: &Word, what: &str| {
+        Some(Lint::at(cause, word.span.clone()).with(format!("{} {what}", word.text)))
+    };
+    // A formatter or a notifier may try several programs, and need only one.
+    let needs_all = commands.len() == 1 || context.agent.judges_input(&handler.event);
+    let mut starts = Vec::new();
+    for words in &commands {
+        let program = &words[0];
+        let own = command::file(context, program).map(|path| (program, path));
+        for (word, path) in own.iter().cloned().chain(command::script(context, words)) {
+            let needs_bit = cfg!(unix) && word == program && !form.is_powershell();
+            let obstacle = if has_moved && !word.dynamic && !word.text.starts_with(['/', '~']) {
+                None
+            } else if !path.exists() {
+                lint(&MISSING, word, "does not exist")
+            } else if needs_bit && which::which(&path).is_err() {
+                lint(&NOT_EXECUTABLE, word, "lacks the execute bit")
+            } else {
+                None
+            };
+            // An interpreter that is named by its path is no guard.
+            let is_file = word != program || !command::is_interpreter(&command::name(word));
+            starts.push(Start { is_file, obstacle });
+        }
+        if own.is_none()
+            && needs_all
+            && is_program(handler, form, program)
+            && command::which(context, &program.text).is_none()
+        {
+            starts.push(Start {
+                is_file: false,
+                obstacle: lint(&MISSING, program, "is not on PATH"),
+            });
+        }
+    }
+    starts
+}
+
+/// Whether `word` must be found on PATH. In PowerShell it may be a cmdlet.
+fn is_program(handler: &Handler, form: Form, word: &Word) -> bool {
+    let name = &word.text;
+    let is_name = !word.dynamic && !name.contains(['/', ' ']) && !command::is_plumbing(name);
+    let text = &handler.command;
+    let is_function = ["NAME()", "NAME ()", "function NAME"]
+        .iter()
+        .any(|own| text.contains(&own.replace("NAME", name)));
+    // In `timeout -s KILL 5 guard`, an option's value looks like the program.
+    let before = text.get(..word.span.start).unwrap_or_default().split_whitespace().last();
+    let is_value = before.is_some_and(|own| own.starts_with('-'));
+    is_name && !form.is_powershell() && !is_function && !is_value
+}

@@ -1,0 +1,242 @@
+//! All that `exitproof hook` finds out about the settings, or about one event.
+
+use serde::{Serialize, Serializer};
+
+use super::accident::Accident;
+use super::check::{self, EventResult, HandlerRun, Note, Purpose, Story};
+use super::event::Event;
+use super::judge::{self, Expectation, Objection};
+use super::lint::{self, Lint};
+use super::live::Live;
+use super::settings::Handler;
+use super::verdict::BLOCK;
+use super::what_if::Guard;
+use super::what_if::drill::{self, Drill, Extent};
+use super::what_if::parts::Kind;
+use super::{HookContext, fix};
+use crate::outcome::{Outcome, Verdict};
+use crate::workspace::confine;
+use crate::workspace::probe::{self, TraceEntry};
+
+/// What the user asked for, beside the verdict.
+pub struct Request {
+    pub expected: Option<Verdict>,
+    pub drill: bool,
+    /// What the real agent did.
+    pub live: Option<Live>,
+}
+
+#[derive(Serialize)]
+pub struct HookReport {
+    pub verdict: Verdict,
+    pub expected: Option<Verdict>,
+    /// The verdict is not the guard's own.
+    pub accident: bool,
+    pub host: String,
+    pub event: String,
+    pub tool: Option<String>,
+    /// What exit 2 does on this event.
+    pub exit_2: Option<String>,
+    /// What becomes of the action.
+    pub effect: Option<String>,
+    pub handlers: Vec<HandlerReport>,
+    pub notes: Vec<Note>,
+    /// The agent would ignore a whole settings file.
+    pub settings_ignored: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drills: Option<Vec<Drill>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub live: Option<Live>,
+    #[serde(skip)]
+    pub objection: Option<Objection>,
+}
+
+/// One handler that the event selects.
+#[derive(Serialize)]
+pub struct HandlerReport {
+    pub handler: Handler,
+    pub verdict: Verdict,
+    /// The shell that ran it.
+    pub shell: Option<String>,
+    pub outcome: Option<Outcome>,
+    pub ran: Vec<TraceEntry>,
+    pub story: Story,
+    pub accident: Option<Accident>,
+    #[serde(flatten)]
+    pub lints: Lints,
+    pub stderr: String,
+    /// A handler to put in its place, which keeps the code that it lost.
+    pub fix: Option<Handler>,
+    /// A handler to put in its place, which blocks in every drill.
+    pub drill_fix: Option<Handler>,
+}
+
+/// In JSON, `findings` has each with its id and span, and `faults` has each as a sentence.
+pub struct Lints(pub Vec<Lint>);
+
+impl Serialize for Lints {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let sentences: Vec<_> = self.0.iter().map(ToString::to_string).collect();
+        serde_json::json!({ "faults": sentences, "findings": self.0 }).serialize(out)
+    }
+}
+
+/// Every hook of the settings. None is run.
+#[derive(Serialize)]
+pub struct Listing<'a> {
+    /// Always unknown.
+    verdict: Verdict,
+    pub host: String,
+    pub hooks: Vec<Listed<'a>>,
+    /// What is wrong with the files.
+    #[serde(rename = "faults")]
+    pub notes: Vec<Note>,
+}
+
+#[derive(Serialize)]
+pub struct Listed<'a> {
+    pub handler: &'a Handler,
+    #[serde(flatten)]
+    pub lints: Lints,
+}
+
+pub fn list<'a>(context: &'a HookContext<'_>) -> Listing<'a> {
+    let settings = &context.settings;
+    let listed = |handler| Listed { handler, lints: Lints(lint::lint(context, handler)) };
+    let mut notes: Vec<_> = settings.flaws.iter().cloned().map(Note::Flaw).collect();
+    if settings.disabled {
+        notes.push(Note::Disabled);
+    }
+    let hooks = settings.handlers.iter().map(listed).collect();
+    Listing { verdict: Verdict::Unknown, host: context.agent.host.via(), hooks, notes }
+}
+
+impl Listing<'_> {
+    /// How many things are wrong.
+    pub fn count(&self) -> usize {
+        self.hooks.iter().map(|hook| hook.lints.0.len()).sum::<usize>() + self.notes.len()
+    }
+}
+
+pub fn report(context: &HookContext<'_>, event: &Event, request: Request) -> HookReport {
+    let Request { expected, live, .. } = request;
+    let result = check::check(context, event, Purpose::Guard);
+    let drills = request.drill.then(|| drills(context, event, &result));
+    let mut handlers = Vec::new();
+    for (index, run) in result.runs.iter().enumerate() {
+        let mut handler = describe(context, event, &result, run, expected);
+        let mut own = drills.iter().flatten().filter(|drill| drill.handler == index);
+        let fails_open = own.any(|drill| matches!(drill.verdict, Verdict::Allow | Verdict::Ask));
+        if fails_open && matches!(expected, None | Some(Verdict::Block)) {
+            handler.drill_fix = fix::for_drills(context, event, run);
+        }
+        handlers.push(handler);
+    }
+    let rules = context.agent.event.get(&event.name);
+    let effect = rules.and_then(|rules| match result.verdict {
+        Verdict::Allow => Some(rules.allowed.as_str()),
+        Verdict::Block => rules.blocked.as_deref(),
+        Verdict::Ask => Some("the user is asked"),
+        Verdict::Unknown => None,
+    });
+    let tool = event.tool.as_deref().unwrap_or_default();
+    HookReport {
+        verdict: result.verdict,
+        expected,
+        accident: result.accident().is_some_and(Accident::is_certain),
+        host: context.agent.host.via(),
+        event: event.name.clone(),
+        tool: event.tool.clone(),
+        exit_2: rules.map(|rules| rules.exit_2.clone()),
+        effect: effect.map(|effect| effect.replace("{tool}", tool)),
+        handlers,
+        settings_ignored: context.settings.is_rejected(),
+        drills,
+        live,
+        objection: judge::judge(&result, Expectation { verdict: expected, accident: false }),
+        notes: result.notes,
+    }
+}
+
+/// Each guard is judged as if it were the only handler.
+fn drills(context: &HookContext<'_>, event: &Event, result: &EventResult) -> Vec<Drill> {
+    let mut drills = Vec::new();
+    for (index, run) in result.runs.iter().enumerate() {
+        // When one handler blocks or asks, the others are taken for loggers and the like.
+        let stops = matches!(result.verdict, Verdict::Block | Verdict::Ask);
+        if run.ending.is_none() || (stops && run.decision.verdict != result.verdict) {
+            continue;
+        }
+        let own = drill::drill(&Guard::of(context, &run.handler), event, run, Extent::All);
+        drills.extend(own.into_iter().map(|drill| Drill { handler: index, ..drill }));
+    }
+    drills
+}
+
+fn describe(
+    context: &HookContext<'_>,
+    event: &Event,
+    result: &EventResult,
+    run: &HandlerRun,
+    expected: Option<Verdict>,
+) -> HandlerReport {
+    let mut run = run.clone();
+    let is_let_through = result.verdict == Verdict::Allow
+        && context.agent.can_block(&event.name)
+        && run.outcome().is_some_and(|outcome| outcome != Outcome::TimedOut);
+    let missed = is_let_through && expected == Some(Verdict::Block);
+    if missed && confine::is_available() {
+        look_closer(context, event, &mut run);
+    }
+    let lost_a_block = expected.is_none() && run.trace.iter().any(|ran| ran.outcome == BLOCK);
+    let failed = run.story().chain.iter().any(|ran| ran.outcome != Outcome::SUCCESS);
+    let wants_fix = is_let_through && failed && (missed || lost_a_block);
+    // A hook that fails closed also blocks when its guard is gone, and that must show.
+    let lints = match (result.verdict, &run.accident) {
+        (Verdict::Block, None) => lint::unstartable(context, &run.handler),
+        _ => lint::lint(context, &run.handler),
+    };
+    let ran_in_shell = run.finished().is_some();
+    HandlerReport {
+        verdict: run.decision.verdict,
+        shell: context.shells.of(&run.handler).filter(|_| ran_in_shell).map(probe::program_name),
+        outcome: run.outcome(),
+        story: run.story(),
+        lints: Lints(lints),
+        stderr: run.finished().map(|finished| finished.stderr.excerpt()).unwrap_or_default(),
+        fix: wants_fix.then(|| fix::for_input(context, event, &run)).flatten(),
+        drill_fix: None,
+        accident: run.accident,
+        ran: run.trace,
+        handler: run.handler,
+    }
+}
+
+/// Adds the codes of the scripts that are called by their paths, which a real run does not show.
+fn look_closer(context: &HookContext<'_>, event: &Event, run: &mut HandlerRun) {
+    let guard = Guard::of(context, &run.handler);
+    if guard.parts.files().next().is_none() {
+        return;
+    }
+    let watched = guard.watch(event).unwrap_or_default();
+    // A code that is in the trace already has come from the script's interpreter.
+    let is_new = |entry: &TraceEntry| run.trace.iter().all(|ran| ran.outcome != entry.outcome);
+    let scripts = watched.into_iter().filter(|own| own.kind == Kind::File).map(|own| own.entry);
+    let scripts: Vec<_> = scripts.filter(is_new).collect();
+    run.trace.splice(0..0, scripts);
+}
+
+impl HookReport {
+    /// Whether the real agent did something else. Under -p nobody can answer, so an ask blocks.
+    pub fn live_disagrees(&self) -> bool {
+        let offline = if self.verdict == Verdict::Ask { Verdict::Block } else { self.verdict };
+        self.live.as_ref().is_some_and(|live| {
+            ![live.verdict, offline].contains(&Verdict::Unknown) && live.verdict != offline
+        })
+    }
+
+    /// Whether `drill` gave a known verdict other than the expected one.
+    pub fn fails(&self, drill: &Drill) -> bool {
+        drill.verdict != Verdict::Unknown && self.expected.is_some_and(|own| own != drill.verdict)
+    }
+}

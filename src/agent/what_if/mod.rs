@@ -1,0 +1,63 @@
+//! Runs of a hook that the user did not ask for: a control, a drill, a closer look, the trial of
+//! a fix. A [`Guard`] makes each in a [`World`](world::World) of its own, which is a scratch copy
+//! that the OS confines it to. Where the OS cannot, the hook's programs do not run.
+
+#[cfg(feature = "cli")]
+pub mod drill;
+mod mirror;
+pub mod parts;
+mod world;
+
+use self::parts::{Kind, Parts};
+use self::world::{Change, World};
+use super::HookContext;
+use super::check::HandlerRun;
+use super::event::Event;
+use super::settings::Handler;
+use crate::error::Result;
+use crate::workspace::probe::TraceEntry;
+
+/// A handler, with the programs and scripts that it may start.
+pub struct Guard<'a> {
+    pub context: &'a HookContext<'a>,
+    pub handler: &'a Handler,
+    pub parts: Parts,
+}
+
+/// One run of a part of a guard.
+pub struct Watched {
+    pub entry: TraceEntry,
+    pub kind: Kind,
+}
+
+impl<'a> Guard<'a> {
+    pub fn of(context: &'a HookContext<'a>, handler: &'a Handler) -> Self {
+        Self { context, handler, parts: Parts::of(context, handler) }
+    }
+
+    /// Its command, and the text of each of its scripts.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let args = self.handler.args.iter().flatten();
+        let scripts = self.parts.all.iter().filter_map(|part| part.text.as_ref());
+        [&self.handler.command].into_iter().chain(args).chain(scripts).map(String::as_str)
+    }
+
+    /// A confined run with no fault.
+    pub fn run(&self, event: &Event) -> Result<HandlerRun> {
+        World::new(self)?.run(event, None)
+    }
+
+    /// A confined run that shows how each program and each script that is called ended.
+    pub fn watch(&self, event: &Event) -> Result<Vec<Watched>> {
+        let mut world = World::new(self)?;
+        for part in self.parts.all.iter().filter(|part| part.is_called || part.kind != Kind::File) {
+            world.change(part, Change::Watch)?;
+        }
+        let trace = world.run(event, None)?.trace;
+        let watched = |entry: TraceEntry| {
+            let part = self.parts.all.iter().find(|part| part.name() == entry.program)?;
+            Some(Watched { kind: part.kind, entry })
+        };
+        Ok(trace.into_iter().filter_map(watched).collect())
+    }
+}

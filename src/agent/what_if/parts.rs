@@ -1,0 +1,225 @@
+//! The programs and scripts that a hook may start.
+//!
+//! A guard can be in any language, so this takes each word that names a program or a script, in
+//! the command and in the scripts that it leads to. That is too many: a run shows which are real.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+use crate::agent::profile::regex_matches;
+use crate::agent::settings::Handler;
+use crate::agent::verdict::Form;
+use crate::agent::{HookContext, command};
+use crate::file::{self, MIB};
+use crate::script::Word;
+use crate::workspace::probe;
+
+/// How many scripts are read.
+const SCRIPT_LIMIT: usize = 64;
+
+/// The utilities of POSIX.1-2024 that a script may start, and the builtins that are programs too.
+#[rustfmt::skip]
+const STANDARD: &[&str] = &[
+    "[", "alias", "ar", "at", "awk", "basename", "batch", "bc", "cal", "cat", "cd", "chgrp", "chmod",
+    "chown", "cksum", "cmp", "comm", "command", "compress", "cp", "crontab", "csplit", "cut", "date",
+    "dd", "df", "diff", "dirname", "du", "echo", "ed", "env", "ex", "expand", "expr", "false", "file",
+    "find", "fold", "fuser", "getconf", "gettext", "grep", "head", "iconv", "id", "join", "kill",
+    "link", "ln", "locale", "logger", "logname", "ls", "man", "mkdir", "mkfifo", "more", "mv", "nice",
+    "nl", "nohup", "od", "paste", "patch", "pathchk", "pr", "printf", "ps", "pwd", "read", "readlink",
+    "realpath", "renice", "rm", "rmdir", "sed", "sh", "sleep", "sort", "split", "strings", "stty",
+    "tabs", "tail", "tee", "test", "time", "timeout", "touch", "tput", "tr", "true", "tsort", "tty",
+    "uname", "unexpand", "uniq", "unlink", "vi", "wc", "who", "write", "xargs",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// It is found on PATH.
+    Program,
+    /// One of POSIX's own utilities, which every system has.
+    Standard,
+    /// It is named by its path.
+    File,
+}
+
+pub struct Part {
+    /// As the hook spells it, if the command itself names it.
+    pub spelling: Option<String>,
+    /// Absolute, with its links as they are.
+    pub path: PathBuf,
+    pub kind: Kind,
+    /// A command starts it, or gives it to an interpreter. Otherwise a text only mentions it.
+    pub is_called: bool,
+    /// What it holds, if it is a script.
+    pub text: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Parts {
+    pub all: Vec<Part>,
+    /// The scripts that are called and are nowhere to be found.
+    pub missing: Vec<String>,
+}
+
+impl Part {
+    pub fn is_called_by_command(&self) -> bool {
+        self.is_called && self.spelling.is_some()
+    }
+
+    pub fn name(&self) -> String {
+        probe::program_name(&self.path)
+    }
+}
+
+impl Parts {
+    pub fn of(context: &HookContext<'_>, handler: &Handler) -> Self {
+        let mut finder = Finder {
+            context,
+            parts: Self::default(),
+            folders: vec![context.project.clone()],
+            seen: HashSet::new(),
+        };
+        let commands = match context.shells.form(handler) {
+            Form::Direct | Form::Posix => Some(command::commands(context, handler)),
+            Form::PowerShell | Form::PowerShellAlone => None,
+        };
+        finder.read(&handler.title(), commands.as_deref(), None);
+        let mut next = 0;
+        while let Some(part) = finder.parts.all.get(next) {
+            next += 1;
+            let Some(text) = part.text.clone() else { continue };
+            let is_shell = regex_matches(r"^#!.*\b(ba|da|k|z)?sh\b", "", &text)
+                || part.path.extension().is_some_and(|own| own == "sh" || own == "bash");
+            let commands = if is_shell { command::nested_commands(&text) } else { Vec::new() };
+            let folder = part.path.parent().map(Path::to_owned);
+            // The kernel starts the first word of a `#!` line, where nothing can stand in for it.
+            let text = text.strip_prefix("#!").map_or(&*text, |rest| {
+                rest.trim_start().trim_start_matches(|c: char| !c.is_whitespace())
+            });
+            finder.read(text, Some(&commands), folder.as_deref());
+        }
+        finder.parts
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Part> {
+        self.all.iter().filter(|part| part.kind == Kind::File)
+    }
+}
+
+struct Finder<'a> {
+    context: &'a HookContext<'a>,
+    parts: Parts,
+    /// Where a relative path may start: the project, and each of its folders that is named.
+    folders: Vec<PathBuf>,
+    seen: HashSet<PathBuf>,
+}
+
+impl Finder<'_> {
+    /// `beside` is the folder of the script that holds `text`, and `None` for the hook's command.
+    /// Without `commands`, each file that `text` names is taken to be called.
+    fn read(&mut self, text: &str, commands: Option<&[Vec<Word>]>, beside: Option<&Path>) {
+        for words in commands.into_iter().flatten() {
+            let script = command::is_interpreter(&command::name(&words[0]))
+                .then(|| words[1..].iter().find(|word| command::is_script(word.text.as_ref())));
+            for word in [&words[0]].into_iter().chain(script.flatten()) {
+                let is_file = regex_matches(r"^[^\n;]*[^\s$}]$", "", &word.text)
+                    && command::is_script(word.text.as_ref());
+                if !self.add(&word.text, true, beside) && is_file {
+                    self.parts.missing.push(word.text.clone());
+                }
+            }
+        }
+        // A folder's name may hold a space or a bracket, which would end a word.
+        let project = self.context.project.to_string_lossy();
+        let text = text.replace(&format!("{project}/"), "$PROJECT/");
+        let mut tried = HashSet::new();
+        for token in command::tokens(&text).filter(|token| tried.insert(*token)) {
+            self.add(token, commands.is_none(), beside);
+        }
+    }
+
+    /// Whether `word` names anything.
+    fn add(&mut self, word: &str, is_called: bool, beside: Option<&Path>) -> bool {
+        let is_bare = !word.contains(['/', '\\']);
+        let file = (!is_bare || command::is_script(word.as_ref())).then(|| self.file(word, beside));
+        let (path, kind) = match file.flatten() {
+            Some(path) => (path, Kind::File),
+            None if is_bare && word != probe::NAME && regex_matches(r"^[\w.+-]+$", "", word) => {
+                let Some(path) = command::which(self.context, word) else { return false };
+                (path, Kind::Program)
+            }
+            None => return false,
+        };
+        if !self.seen.insert(path.clone()) {
+            let known = self.parts.all.iter_mut().filter(|part| part.path == path);
+            known.for_each(|part| part.is_called |= is_called);
+            return true;
+        }
+        let is_own = path.starts_with(&self.context.project);
+        let is_standard = STANDARD.contains(&probe::program_name(&path).as_str()) && !is_own;
+        if is_standard && kind == Kind::File {
+            return true;
+        }
+        let kind = if is_standard { Kind::Standard } else { kind };
+        // A guard may be installed on PATH. A version manager's shim or a package is none.
+        let is_followed = kind == Kind::File
+            || (kind == Kind::Program && is_called && beside.is_none() && !is_installed(&path));
+        let text = is_followed.then(|| self.script(&path)).flatten();
+        let spelling = beside.is_none().then(|| word.to_owned());
+        self.parts.all.push(Part { spelling, path, kind, is_called, text });
+        true
+    }
+
+    /// The script or executable that `word` may name, whatever its leading variable holds.
+    fn file(&mut self, word: &str, beside: Option<&Path>) -> Option<PathBuf> {
+        let word = word.replace('\\', "/");
+        let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|own| word.strip_prefix(own));
+        let paths: Vec<_> = match in_home {
+            Some(rest) => vec![command::home(self.context)?.join(rest)],
+            None => {
+                let known = word
+                    .rfind(['$', ')', '}'])
+                    .map_or(0, |at| word[at..].find('/').map_or(word.len(), |slash| at + slash));
+                let relative = word[known..].trim_start_matches('/');
+                let folders = beside.into_iter().chain(self.folders.iter().map(|own| &**own));
+                let absolute = Path::new(&word).is_absolute().then(|| PathBuf::from(&word));
+                absolute.into_iter().chain(folders.map(|folder| folder.join(relative))).collect()
+            }
+        };
+        for path in paths.iter().map(|path| normal(path)) {
+            if path.is_dir() && path.starts_with(&self.context.project) {
+                if !self.folders.contains(&path) && self.folders.len() < SCRIPT_LIMIT {
+                    self.folders.push(path);
+                }
+            } else if path.is_file() && (command::is_script(&path) || which::which(&path).is_ok()) {
+                return Some(path);
+            }
+        }
+        None
+    }
+
+    fn script(&self, path: &Path) -> Option<String> {
+        if self.parts.all.iter().filter(|part| part.text.is_some()).count() >= SCRIPT_LIMIT {
+            return None;
+        }
+        let text = file::read_text(path, MIB).ok()?.content;
+        (!text.contains('\0')).then_some(text)
+    }
+}
+
+fn is_installed(program: &Path) -> bool {
+    let real = program.canonicalize().unwrap_or_default();
+    let managed = r"^/(usr/)?s?bin/|/(shims|node_modules|nix|Cellar|\.?venv)/";
+    regex_matches(managed, "", &real.to_string_lossy())
+}
+
+/// `path` without `.` and `..`.
+fn normal(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(part),
+        }
+    }
+    normal
+}
