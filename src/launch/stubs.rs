@@ -88,7 +88,7 @@ pub fn check_spelling(stub: &str) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Error::new(format!("the stub `{stub}` cannot take effect: {why}")).help(help))
+    Err(Error::new(format!("the stub `{stub}` cannot take effect: {why}, so {help}")))
 }
 
 impl Question {
@@ -186,11 +186,9 @@ impl Question {
     fn refusal(&self, name: &str, answer: &str) -> Error {
         let Self { shell, .. } = self;
         Error::new(format!(
-            "the stub `{name}` cannot take effect: {shell} would run its own `{name}` instead ({})",
+            "the stub `{name}` cannot take effect: {shell} would run another `{name}` ({}), so \
+             leave {shell} out, or call the program by a path such as ./{name} and stub that",
             shorten(answer.trim(), 120)
-        ))
-        .help(format!(
-            "leave {shell} out, or call the program by a path such as ./{name} and stub that"
         ))
     }
 }

@@ -1,4 +1,4 @@
-//! Ctrl-C. Cells are in groups of their own and do not hear it, so they are swept from here.
+//! Ctrl-C. Cells are in sessions of their own and do not hear it, so they are swept from here.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -35,8 +35,8 @@ pub fn guard(folder: &Path, remove: fn(&Path)) {
     static HANDLER: OnceLock<()> = OnceLock::new();
     folders().push(folder.to_owned());
     HANDLER.get_or_init(|| {
-        // This fails if the embedding program has a handler, and then that one stands.
-        let _ = ctrlc::set_handler(move || {
+        // If the embedding program has a handler, that one stands.
+        let _ = super::system::on_interrupt(move || {
             // Held until the exit, so that no run gets as far as writing its results.
             let folders = folders();
             REQUESTED.store(true, Ordering::SeqCst);

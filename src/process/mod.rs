@@ -1,9 +1,13 @@
 //! Processes. Starts one, waits for it alone, and leaves nothing of it behind.
+//!
+//! The main type is [`Job`], which [`run`] turns into a [`Finished`]. This module knows nothing of
+//! shells or cells, never waits for a background child, and never signals a process that a job did
+//! not start.
 
 pub mod capture;
 pub mod interrupt;
 pub mod secret;
-#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 pub mod system;
 
@@ -24,8 +28,13 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(if cfg!(windows) { 120
 /// How long a wait lasts before it looks for a timeout, an interrupt or a quiet exit.
 const TICK: Duration = Duration::from_millis(10);
 
+const READ_SIZE: usize = 16 * 1024;
+/// So many reads empty the largest pipe.
+const DRAINING_READS: usize = 64;
+
 /// One process to start.
 pub struct Job<'a> {
+    /// A path. It is not looked for on PATH.
     pub program: &'a Path,
     pub args: &'a [String],
     /// Windows only: the end of the command line, not quoted again.
@@ -53,7 +62,7 @@ pub struct Finished {
     pub outcome: Outcome,
     pub stdout: Captured,
     pub stderr: Captured,
-    /// A child still held the output open when the process ended.
+    /// Something still held the output open when it was killed, so the output may not be whole.
     pub left_open: bool,
 }
 
@@ -93,22 +102,21 @@ pub fn attempt(job: Job<'_>) -> Result<Attempt<Finished>> {
     })
 }
 
-/// Our own ends of the child's streams go with `command`, or the pipes would never end.
+/// The pipes of a process that is about to start.
+struct Pipes {
+    stdin: Option<io::PipeReader>,
+    /// Our ends of its stdout and stderr.
+    readers: [io::PipeReader; 2],
+    /// Its own ends. Our copies of them must be closed, or the pipes would never end.
+    writers: [io::PipeWriter; 2],
+}
+
 fn start(job: &Job<'_>) -> io::Result<system::Tree> {
-    // duct's own capture would wait until every background child had closed the pipes.
     let (stdout, stdout_writer) = system::channel(job.streams.sockets)?;
     let (stderr, stderr_writer) = system::channel(job.streams.sockets)?;
-    let command = duct::cmd(job.program, job.args)
-        .dir(job.dir)
-        .full_env(job.env.iter().copied())
-        .stdout_file(stdout_writer)
-        .stderr_file(stderr_writer)
-        .unchecked();
-    let command = match job.stdin {
-        Some(text) => command.stdin_file(feed(text.to_owned(), job.streams.sockets)?),
-        None => command.stdin_null(),
-    };
-    system::Tree::start(command, job.raw, [stdout, stderr])
+    let stdin = job.stdin.map(|text| feed(text.to_owned(), job.streams.sockets)).transpose()?;
+    let pipes = Pipes { stdin, readers: [stdout, stderr], writers: [stdout_writer, stderr_writer] };
+    system::Tree::start(job, pipes)
 }
 
 fn supervise(mut tree: system::Tree, job: &Job<'_>) -> io::Result<Finished> {
@@ -129,7 +137,7 @@ fn supervise(mut tree: system::Tree, job: &Job<'_>) -> io::Result<Finished> {
 /// A pipe that yields `text`, then ends.
 fn feed(text: String, socket: bool) -> io::Result<io::PipeReader> {
     let (reader, mut writer) = system::channel(socket)?;
-    // A program need not read its input, so a failed write is no fault.
+    // A program need not read its input, so a failed write is no error.
     thread::Builder::new().spawn(move || writer.write_all(text.as_bytes()))?;
     Ok(reader)
 }

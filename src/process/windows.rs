@@ -1,23 +1,28 @@
 //! A process tree on Windows: a job object, with a thread for each pipe.
 
 use std::fs;
-use std::io::{self, PipeReader};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::windows::fs::{MetadataExt, OpenOptionsExt};
 use std::os::windows::io::{AsRawHandle, HandleOrNull, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
+use std::{ptr, thread};
 
 use win32job::{ExtendedLimitInfo, Job};
 use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::System::IO::CancelIoEx;
 use windows_sys::Win32::System::LibraryLoader::{GetModuleHandleA, GetProcAddress};
+use windows_sys::Win32::System::Pipes::PeekNamedPipe;
 use windows_sys::Win32::System::Threading::{
     CREATE_SUSPENDED, OpenProcess, PROCESS_SET_QUOTA, PROCESS_SUSPEND_RESUME, PROCESS_TERMINATE,
 };
 
+use super::Pipes;
 use super::capture::Captured;
 use crate::outcome::{Code, Outcome};
 
@@ -34,18 +39,27 @@ pub struct Tree {
     handle: duct::Handle,
     /// Closing it kills every process in it, also when exitproof itself is killed.
     job: Job,
-    output: [Receiver<Captured>; 2],
+    streams: [Stream; 2],
 }
 
 impl Tree {
-    pub fn start(
-        command: duct::Expression,
-        raw: Option<&str>,
-        [stdout, stderr]: [PipeReader; 2],
-    ) -> io::Result<Self> {
-        let output = [collect(stdout)?, collect(stderr)?];
+    pub(super) fn start(wanted: &super::Job<'_>, pipes: Pipes) -> io::Result<Self> {
+        let [stdout, stderr] = pipes.readers;
+        let streams = [Stream::collect(stdout)?, Stream::collect(stderr)?];
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
-        let raw = raw.map(str::to_owned);
+        // duct's own capture would wait until every background child had closed the pipes.
+        let [stdout, stderr] = pipes.writers;
+        let command = duct::cmd(wanted.program, wanted.args)
+            .dir(wanted.dir)
+            .full_env(wanted.env.iter().copied())
+            .stdout_file(stdout)
+            .stderr_file(stderr)
+            .unchecked();
+        let command = match pipes.stdin {
+            Some(pipe) => command.stdin_file(pipe),
+            None => command.stdin_null(),
+        };
+        let raw = wanted.raw.map(str::to_owned);
         let handle = command
             .before_spawn(move |command| {
                 // Suspended, so that it starts nothing before it is in the job. It keeps our
@@ -61,7 +75,7 @@ impl Tree {
             handle.kill()?;
             return Err(error);
         }
-        Ok(Self { handle, job, output })
+        Ok(Self { handle, job, streams })
     }
 
     /// Waits for at most `limit`. `Some` once the process itself has ended.
@@ -72,29 +86,86 @@ impl Tree {
     /// Kills what is left after `linger`. Gives the output, and whether a child still held it open.
     pub fn sweep(self, linger: Duration) -> io::Result<([Captured; 2], bool)> {
         let end = Instant::now() + linger;
-        let wait = || end.saturating_duration_since(Instant::now());
-        let early = self.output.each_ref().map(|stream| stream.recv_timeout(wait()).ok());
-        let left_open = early.iter().any(Option::is_none);
+        let [stdout, stderr] = &self.streams;
+        let mut output = [stdout.take_over(end)?, stderr.take_over(end)?];
+        let mut is_open = || -> io::Result<bool> {
+            Ok(stdout.drain(&mut output[0])? | stderr.drain(&mut output[1])?)
+        };
+        let left_open = is_open()?;
         drop(self.job);
         self.handle.wait_timeout(CLOSING)?;
-        let [stdout, stderr] = early;
-        let finish = |early: Option<Captured>, stream: &Receiver<Captured>| {
-            let late = || stream.recv_timeout(CLOSING).ok();
-            early.or_else(late).ok_or_else(|| io::Error::other("a child of it would not die"))
-        };
-        Ok(([finish(stdout, &self.output[0])?, finish(stderr, &self.output[1])?], left_open))
+        let killed = Instant::now();
+        while is_open()? {
+            if killed.elapsed() > CLOSING {
+                return Err(io::Error::other("a child of it would not die"));
+            }
+            thread::sleep(super::TICK);
+        }
+        Ok((output, left_open))
     }
 }
 
-fn collect(mut pipe: PipeReader) -> io::Result<Receiver<Captured>> {
-    let (sender, receiver) = mpsc::channel();
-    thread::Builder::new().spawn(move || {
-        let mut output = Captured::default();
-        // A pipe has no error but its end.
-        let _ = io::copy(&mut pipe, &mut output);
-        sender.send(output)
-    })?;
-    Ok(receiver)
+/// An output of the process, which a thread reads while it runs.
+struct Stream {
+    pipe: Arc<PipeReader>,
+    is_wanted: Arc<AtomicBool>,
+    collected: Receiver<Captured>,
+}
+
+impl Stream {
+    fn collect(pipe: PipeReader) -> io::Result<Self> {
+        let (sender, collected) = mpsc::channel();
+        let stream = Self { pipe: Arc::new(pipe), is_wanted: Arc::default(), collected };
+        let pipe = Arc::clone(&stream.pipe);
+        let is_wanted = Arc::clone(&stream.is_wanted);
+        thread::Builder::new().spawn(move || {
+            let mut output = Captured::default();
+            // A read fails only at the end of the pipe, or when it is cancelled.
+            while !is_wanted.load(Ordering::SeqCst) && matches!(read(&pipe, &mut output), Ok(1..)) {
+            }
+            sender.send(output)
+        })?;
+        Ok(stream)
+    }
+
+    /// What the thread has read by the end of the pipe, or else by `end`.
+    ///
+    /// Whether the thread has finished says nothing of the pipe, since it may just be slow.
+    fn take_over(&self, end: Instant) -> io::Result<Captured> {
+        let mut wait = end.saturating_duration_since(Instant::now());
+        loop {
+            match self.collected.recv_timeout(wait) {
+                Err(RecvTimeoutError::Timeout) => wait = Duration::from_millis(1),
+                received => return received.map_err(io::Error::other),
+            }
+            self.is_wanted.store(true, Ordering::SeqCst);
+            // SAFETY: the handle is open. With no read under way the call does nothing.
+            unsafe { CancelIoEx(self.pipe.as_raw_handle(), ptr::null()) };
+        }
+    }
+
+    /// Reads what is there, and says whether a process still has the other end.
+    fn drain(&self, output: &mut Captured) -> io::Result<bool> {
+        for _ in 0..super::DRAINING_READS {
+            let mut waiting = 0;
+            let (pipe, none) = (self.pipe.as_raw_handle(), ptr::null_mut());
+            // SAFETY: the handle is open, and each result but `waiting` is declined with a null.
+            if unsafe { PeekNamedPipe(pipe, ptr::null_mut(), 0, none, &mut waiting, none) } == 0 {
+                return Ok(false);
+            }
+            if waiting == 0 {
+                break;
+            }
+            read(&self.pipe, output)?;
+        }
+        Ok(true)
+    }
+}
+
+fn read(mut pipe: &PipeReader, output: &mut Captured) -> io::Result<usize> {
+    let mut buffer = [0; super::READ_SIZE];
+    let length = pipe.read(&mut buffer)?;
+    output.write(&buffer[..length])
 }
 
 /// Puts a suspended process in `job`, then lets it run.
@@ -128,8 +199,10 @@ pub fn is_refusal(cause: &io::Error) -> bool {
         || matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied)
 }
 
-/// Nothing can leave a job, so there are none.
-pub fn sweep_strays(_variable: &str, _folder: &Path) {}
+/// Calls `handler` on a thread of its own when the process is asked to end.
+pub fn on_interrupt(handler: impl FnMut() + Send + 'static) -> io::Result<()> {
+    ctrlc::set_handler(handler).map_err(io::Error::other)
+}
 
 /// Nothing can leave a job.
 pub const STRAYS_SURVIVE: bool = false;

@@ -119,9 +119,8 @@ impl Drop for Scratch {
     }
 }
 
-/// Removes a run's folder and whatever still lives in it. Failing to is never a failed run.
+/// Removes a run's folder. Failing to is never a failed run.
 fn remove_for_good(root: &Path) {
-    system::sweep_strays(probe::CELL, root);
     // Windows keeps a folder for a moment after its processes have been killed.
     for delay in [0, 20, 100, 500, 2000] {
         thread::sleep(Duration::from_millis(delay));

@@ -37,12 +37,20 @@ fn start(project: &Project) -> Child {
     project.program(BINARY).args(["--jobs", "1"]).stdout(Stdio::null()).spawn().unwrap()
 }
 
+/// Starts a process that keeps nothing of its cell: no session, variable, folder or output.
+const DAEMON: &str = r#"setsid env -i sh -c 'cd /; : > "$0/up"; exec sleep 90' "$PWD" &>/dev/null &
+    until [ -e up ]; do :; done"#;
+
 #[rstest]
 #[case::holding_the_output("env -i sleep 90 & exit 2", "", 0)]
 #[case::printing_for_ever("env -i yes & exit 2", "", 0)]
 #[case::after_a_timeout("env -i sleep 90 & sleep 90", "timeout = 2", 1)]
 #[cfg_attr(not(target_os = "linux"), ignore = "only Linux can find a process that left its group")]
 #[case::in_a_group_of_its_own("set -m; sleep 90 & exit 2", "", 0)]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux can find a process that left its group")]
+#[case::a_daemon(&format!("{DAEMON}; exit 2"), "", 0)]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux can find a process that left its group")]
+#[case::a_daemon_of_a_slow_cell(&format!("{DAEMON}; sleep 0.5; exit 2"), "", 0)]
 fn a_child_is_swept_before_the_next_cell(
     #[case] run: &str,
     #[case] rest: &str,
@@ -64,20 +72,50 @@ fn a_child_is_swept_before_the_next_cell(
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_daemon_is_swept_with_the_run() {
-    let watcher = Watcher::new();
-    let run = format!(
-        "{}; setsid sh -c 'touch up; exec sleep 90' >/dev/null 2>&1 & until [ -e up ]; do :; done",
-        watcher.connect
+fn a_daemon_lives_while_other_cells_end() {
+    let keeper = format!(
+        r#"{DAEMON}; : > "$SHARED/started"; until [ -e "$SHARED/done" ]; do sleep 0.05; done; kill -0 $!"#
     );
-    let project = Project::with(case("a", &run, "expect = 0"));
-    project.run(&[]).success();
-    assert_closes(watcher.accept());
+    let project = Project::with(
+        case("keeper", &keeper, "expect = 0")
+            + &case("ends", r#"until [ -e "$SHARED/started" ]; do sleep 0.05; done"#, "expect = 0")
+            + &case("later", r#": > "$SHARED/done""#, "expect = 0"),
+    );
+    project.command(&["--jobs", "2"]).env("SHARED", project.path("")).assert().success();
+}
+
+#[test]
+fn under_nohup_a_hangup_ends_nothing_and_cells_still_die_of_one() {
+    let project = Project::with(
+        case("a", "kill -HUP $PPID; sleep 0.5", "expect = 0")
+            + &case("b", "kill -HUP $$", "expect = [{ signal = 'HUP' }]"),
+    );
+    let output = project.program("nohup").arg(BINARY).stdin(Stdio::null()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test_with::executable(python3)]
+#[test]
+fn a_cell_has_no_terminal() {
+    let project = Project::with(case("a", "(: < /dev/tty) || exit 2", "expect = 2"));
+    let in_a_terminal = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)";
+    let mut python = project.program("python3");
+    let output = python.args(["-c", in_a_terminal, BINARY]).stdin(Stdio::null()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn output_is_cut_off_only_by_a_child_that_holds_it() {
+    let claim = "stdout.lacks = 'late'\nexpect = 0";
+    let quick: String = (0..300).map(|id| case(&format!("c{id}"), "echo early", claim)).collect();
+    let quiet = case("quiet", "exec &>/dev/null; sleep 90 &", claim);
+    Project::with(quick + &quiet).run(&["--jobs", "16"]).success();
+    Project::with(case("a", "(sleep 90; echo late) &", claim)).run(&[]).code(2);
 }
 
 #[rstest]
 fn an_interrupt_leaves_no_process_folder_or_record(
-    #[values("-INT", "-TERM", "-HUP")] signal: &str,
+    #[values("-INT", "-TERM", "-HUP", "-QUIT")] signal: &str,
 ) {
     let watcher = Watcher::new();
     let project = Project::with(case(

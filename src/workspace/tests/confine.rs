@@ -88,6 +88,13 @@ fn only_the_cells_own_processes_get_a_signal() {
     assert_eq!((&*printed, ended), ("1\n0\n", None));
 }
 
+#[cfg_attr(not(can_confine), ignore = "this kernel cannot confine")]
+#[test]
+fn no_thread_of_ours_gets_a_signal() {
+    let text = "for thread in /proc/$PPID/task/*; do kill -0 ${thread##*/} && echo reached; done";
+    assert_eq!(confined(&format!("{text}; echo done")), "done\n");
+}
+
 #[test_with::executable(pwsh, node, python3, git, jq)]
 #[cfg_attr(not(can_confine), ignore = "this kernel cannot confine")]
 #[test]

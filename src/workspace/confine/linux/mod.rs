@@ -4,6 +4,7 @@
 mod filter;
 
 use std::io;
+use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use landlock::{
@@ -11,6 +12,8 @@ use landlock::{
     RulesetCreatedAttr, Scope,
 };
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
+
+use crate::process::system;
 
 /// The first that keeps signals in. It came with Linux 6.12.
 const OLDEST: ABI = ABI::V6;
@@ -39,6 +42,8 @@ fn restrict_writes_and_signals(
         let access = writes & !(AccessFs::MakeBlock | AccessFs::MakeChar);
         rules = rules.add_rule(PathBeneath::new(PathFd::new(folder)?, access))?;
     }
+    let for_children = Option::<OwnedFd>::from(rules.try_clone()?).ok_or("it has no ruleset")?;
+    system::confine_children(for_children);
     rules.restrict_self()?;
     Ok(())
 }
