@@ -62,11 +62,11 @@ mod run;
 
 // What is done with a run.
 #[cfg(feature = "cli")]
-mod attempt;
-#[cfg(feature = "cli")]
 mod bless;
 #[cfg(feature = "cli")]
 mod diff;
+#[cfg(feature = "cli")]
+mod try_command;
 
 #[cfg(feature = "cli")]
 mod report;

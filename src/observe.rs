@@ -2,7 +2,6 @@
 //!
 //! The main type is [`Observation`]. This module never reads what the case expects.
 
-use std::path::Path;
 use std::time::Duration;
 
 use crate::error::Result;
@@ -11,12 +10,15 @@ use crate::launch::invocation::{Invocation, RunOptions};
 use crate::launch::stubs::Question;
 use crate::matrix::case::Case;
 use crate::matrix::template::Values;
+use crate::outcome::Code;
 use crate::plan::CaseCell;
 use crate::plan::candidate::Candidate;
 use crate::process::{DEFAULT_TIMEOUT, Finished, Streams};
+use crate::workspace::confine;
 use crate::workspace::folder::Folder;
 use crate::workspace::probe::TraceEntry;
 use crate::workspace::scratch::Scratch;
+use crate::workspace::stand_in::Behaviour;
 
 pub struct Observation {
     pub finished: Finished,
@@ -35,12 +37,22 @@ pub fn timeout(case: &Case) -> Duration {
     case.timeout.map_or(DEFAULT_TIMEOUT, |seconds| seconds.0)
 }
 
-/// `program` is where the invocation's program is.
+/// What a run of a cell's text can touch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// The run that the user asked for.
+    AsAsked,
+    /// A what-if, which the OS keeps within the cell's own folders.
+    Confined,
+}
+
+/// `behaviour` says what the stand-in for each stub does, given that stub's name and code.
 pub fn observe(
     cell: CaseCell<'_>,
     invocation: &Invocation,
-    program: &Path,
     scratch: &Scratch,
+    reach: Reach,
+    behaviour: impl Fn(&str, Code) -> Behaviour,
 ) -> Result<Observation> {
     let case = cell.case;
     if let Some(question) = &invocation.stubs {
@@ -50,15 +62,22 @@ pub fn observe(
     folder.job_files(&cell.via.name)?;
     folder.fill(case.inputs())?;
     for (program, code) in &case.stubs {
-        folder.stub(program, *code)?;
+        folder.stand_in(program, behaviour(program, *code))?;
     }
-    let setting = RunOptions {
-        program,
+    if reach == Reach::Confined {
+        folder.own_home()?;
+    }
+    let options = RunOptions {
+        program: &invocation.locate(scratch),
         dir: folder.path(),
         env: &case.env,
         timeout: timeout(case),
         streams: Streams::default(),
     };
-    let (finished, trace) = invocation.run(&folder, setting)?;
+    let run = || invocation.run(&folder, options);
+    let (finished, trace) = match reach {
+        Reach::AsAsked => run()?,
+        Reach::Confined => confine::within(&folder, run)??,
+    };
     Ok(Observation { finished, trace })
 }

@@ -49,3 +49,8 @@ pub fn find_word<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize
         !text[..start].ends_with(in_name) && !text[start + word.len()..].starts_with(in_name)
     })
 }
+
+/// The number of the line of `text` that holds the byte `offset`, from 1.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    text[..offset].matches('\n').count() + 1
+}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{attempt, hook, records};
+use super::{hook, records, try_command};
 use crate::plan::selection::{self, Named, Selection};
 
 const EXAMPLES: &str = "\
@@ -45,7 +45,7 @@ pub enum Command {
         after_help = "Example:\n  exitproof try './check.sh | tee log && ./upload.sh' \\\n    \
         --stub ./check.sh=1 --stub ./upload.sh=0 --via github-actions --expect 1"
     )]
-    Try(attempt::Try),
+    Try(try_command::Try),
     /// Check whether Claude Code's hooks block an event
     #[command(after_help = "Examples:\n  exitproof hook\n  \
         exitproof hook --tool Bash --input command='rm -rf /' --expect block --drill")]

@@ -1,13 +1,13 @@
 //! The command line: reads arguments, calls the stages, and prints.
 
 mod args;
-mod attempt;
 mod bless;
 mod hook;
 mod output;
 mod records;
 mod run;
 mod starter;
+mod try_command;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -32,7 +32,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<Conclusion> {
     match command {
         Command::Run(args) => run::run(&args),
-        Command::Try(args) => attempt::attempt(args),
+        Command::Try(args) => try_command::try_command(args),
         Command::Hook(args) => hook::hook(&args),
         Command::Shells { on, format } => run::shells(&on, format),
         Command::Explain { case, matrix } => run::explain(&case, &matrix),

@@ -79,7 +79,7 @@ pub struct Sweep<'a> {
     pub goal: Goal,
     pub script: Arc<Script>,
     pub caller: &'a dyn Caller,
-    bench: Arc<Bench<'a>>,
+    bench: Arc<Bench>,
     search: RefCell<Search>,
 }
 
@@ -123,7 +123,7 @@ impl<'a> Sweep<'a> {
     }
 
     fn run(&self, world: &World) -> Result<Arc<Trial>, Doubt> {
-        self.bench.run(world).map_err(Doubt::Failed)
+        self.lab.run(&self.bench, world).map_err(Doubt::Failed)
     }
 
     fn is_success(&self, trial: &Trial) -> bool {

@@ -184,7 +184,7 @@ impl<'a> Prover<'a> {
     }
 
     /// The sweep of `edited`, and the number that each call has in it.
-    fn compare(&self, edited: Step<'a>) -> Option<(Sweep<'a>, Vec<usize>)> {
+    pub fn compare(&self, edited: Step<'a>) -> Option<(Sweep<'a>, Vec<usize>)> {
         let after = Sweep::new(self.sweep.lab, edited, self.sweep.goal, self.sweep.caller).ok()?;
         let numbers = renumbered(&self.sweep.script, &after.script)?;
         Some((after, numbers))

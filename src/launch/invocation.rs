@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::stubs::Question;
@@ -12,6 +12,7 @@ use crate::matrix::via::Launch;
 use crate::process::{Attempt, Finished, Job, Streams};
 use crate::workspace::folder::Folder;
 use crate::workspace::probe::TraceEntry;
+use crate::workspace::scratch::Scratch;
 
 /// The path of the shell under test, for a case that starts it again.
 const SHELL: &str = "EXITPROOF_SHELL";
@@ -79,6 +80,12 @@ impl Invocation {
             stdin: None,
             stubs: None,
         }
+    }
+
+    /// Where its program is: the shell, or on PATH the one that starts the shell.
+    pub fn locate(&self, scratch: &Scratch) -> PathBuf {
+        let launcher = if self.starts_shell() { None } else { scratch.which(&self.program) };
+        launcher.unwrap_or_else(|| PathBuf::from(&self.program))
     }
 
     pub fn starts_shell(&self) -> bool {

@@ -5,10 +5,12 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Place;
+use crate::finding::Finding;
 use crate::judge::{Problem, Status};
 use crate::os::Os;
 use crate::outcome::{Code, Outcome, Signal, Verdict};
 use crate::quote;
+use crate::text::line_at;
 use crate::workspace::probe::TraceEntry;
 
 /// What one process of a real shell gave, and how that was judged.
@@ -54,6 +56,9 @@ pub struct Cell {
     /// From `try`: a rewrite of the text that was seen to keep the code that this cell lost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) fix: Option<Box<Remedy>>,
+    /// From `try`: the calls whose failure is lost when each fails alone, by cause.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) findings: Vec<FindingEntry>,
     /// A hash of the text, files, stubs and variables that it ran with.
     #[serde(default)]
     pub(crate) hash: String,
@@ -71,6 +76,37 @@ pub struct Remedy {
     pub failing: Outcome,
     /// What it gave when the program was missing.
     pub missing: Outcome,
+}
+
+/// The calls of a text that lose their failure by one cause.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct FindingEntry {
+    /// The id of the cause.
+    pub cause: String,
+    /// The calls.
+    pub calls: Vec<CallEntry>,
+}
+
+/// One place where a program is started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
+pub struct CallEntry {
+    /// Its line, from 1.
+    pub line: usize,
+    /// The program, as it is written.
+    pub program: String,
+}
+
+impl FindingEntry {
+    /// `text` is that of the finding's step.
+    pub fn new(finding: &Finding, text: &str) -> Self {
+        let calls = finding.calls.iter().map(|call| CallEntry {
+            line: line_at(text, call.span.start),
+            program: call.words[0].text.clone(),
+        });
+        Self { cause: finding.cause.id.to_owned(), calls: calls.collect() }
+    }
 }
 
 /// What is shown of a cell straight after its run, and never stored.
@@ -119,6 +155,7 @@ impl Cell {
             problems: Vec::new(),
             why: None,
             fix: None,
+            findings: Vec::new(),
             hash,
             detail: None,
         }

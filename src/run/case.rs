@@ -1,6 +1,6 @@
 //! Observes and judges one cell of a case.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{Runner, uncopied};
 use crate::error::Result;
@@ -9,7 +9,7 @@ use crate::launch::build::Build;
 use crate::launch::invocation::Invocation;
 use crate::matrix::de::Located;
 use crate::matrix::rule::{self, Rule, Target};
-use crate::observe::{self, Observation};
+use crate::observe::{self, Observation, Reach};
 use crate::os::Os;
 use crate::outcome::Outcome;
 use crate::plan::{CaseCell, Cell};
@@ -18,6 +18,7 @@ use crate::record::case::hash_case;
 use crate::record::cell::{self as recorded, Answer, Detail};
 use crate::version::Version;
 use crate::workspace::probe::TraceEntry;
+use crate::workspace::stand_in::Behaviour;
 
 impl<'m> Runner<'m> {
     fn rule(&self, cell: CaseCell<'m>) -> Option<&'m Located<Rule>> {
@@ -139,10 +140,9 @@ impl<'m> Runner<'m> {
 
     fn observe(&self, cell: CaseCell<'m>, build: &Build) -> Result<(Invocation, Observation)> {
         let invocation = observe::invocation(cell, &self.plan.candidates[cell.shell], build)?;
-        let launcher =
-            (!invocation.starts_shell()).then(|| self.scratch.which(&invocation.program));
-        let program = launcher.flatten().unwrap_or_else(|| PathBuf::from(&invocation.program));
-        let observation = observe::observe(cell, &invocation, &program, &self.scratch)?;
+        let exits = |_: &str, code| Behaviour::Exit(code);
+        let observation =
+            observe::observe(cell, &invocation, &self.scratch, Reach::AsAsked, exits)?;
         Ok((invocation, observation))
     }
 

@@ -80,7 +80,7 @@ impl<'m> Runner<'m> {
         })
     }
 
-    pub(super) fn present(&self, index: usize) -> &Build {
+    pub fn present(&self, index: usize) -> &Build {
         self.build(index).expect("only the cells of shells that are there are run")
     }
 

@@ -15,6 +15,7 @@ pub mod protocol;
 use self::cause::Cause;
 use self::edit::Rewrite;
 use crate::outcome::Code;
+use crate::text::shorten;
 
 /// Bytes of a step's text.
 pub type Span = std::ops::Range<usize>;
@@ -80,6 +81,16 @@ pub struct Call {
 }
 
 impl Call {
+    /// Its first words, which are enough to know it by: `uv run pytest`.
+    pub fn title(&self) -> String {
+        let is_plain = |word: &&Word| {
+            !word.dynamic && !word.text.starts_with('-') && !word.text.contains(char::is_whitespace)
+        };
+        let words =
+            self.words[..1].iter().chain(self.words[1..].iter().take_while(is_plain).take(2));
+        shorten(&words.map(|word| word.text.as_str()).collect::<Vec<_>>().join(" "), 60)
+    }
+
     /// What loses its status, where no proved rewrite shows that. A suspect that has a rewrite
     /// would have been mended by it, so one without comes first.
     pub fn likeliest_suspect(&self) -> Option<&Suspect> {

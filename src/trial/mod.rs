@@ -10,7 +10,6 @@ mod read;
 mod world;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,13 +30,12 @@ const HANG: Duration = Duration::from_secs(if cfg!(windows) { 20 } else { 3 });
 
 pub struct Lab<'s> {
     scratch: &'s Scratch,
-    benches: Memo<String, Arc<Bench<'s>>>,
+    benches: Memo<String, Arc<Bench>>,
     scripts: read::Scripts,
 }
 
 /// One skeleton under one launch.
-pub struct Bench<'s> {
-    scratch: &'s Scratch,
+pub struct Bench {
     invocation: Invocation,
     files: Vec<(String, String)>,
     trials: Memo<World, Result<Arc<Trial>>>,
@@ -54,24 +52,22 @@ impl<'s> Lab<'s> {
         Self { scratch, benches: Memo::default(), scripts: read::Scripts::default() }
     }
 
-    pub fn bench(&self, step: &Step<'_>, skeleton: &Skeleton) -> Result<Arc<Bench<'s>>> {
+    pub fn bench(&self, step: &Step<'_>, skeleton: &Skeleton) -> Result<Arc<Bench>> {
         let invocation = step.invocation(&skeleton.text)?;
         let key = format!("{invocation:?}{:?}", skeleton.files);
         Ok(self.benches.get(&key, || {
             let files = skeleton.files.clone();
-            Arc::new(Bench { scratch: self.scratch, invocation, files, trials: Memo::default() })
+            Arc::new(Bench { invocation, files, trials: Memo::default() })
         }))
     }
-}
 
-impl Bench<'_> {
-    pub fn run(&self, world: &World) -> Result<Arc<Trial>> {
-        self.trials.get(world, || {
+    pub fn run(&self, bench: &Bench, world: &World) -> Result<Arc<Trial>> {
+        bench.trials.get(world, || {
             let hangs = world.injection.is_some_and(|injection| injection.fault == Fault::Hangs);
             let timeout = if hangs { HANG } else { DEFAULT_TIMEOUT };
             let errand = Errand {
-                invocation: &self.invocation,
-                files: &self.files,
+                invocation: &bench.invocation,
+                files: &bench.files,
                 env: world.variables(),
                 timeout,
             };
@@ -100,9 +96,7 @@ impl Errand<'_> {
         folder.own_home()?;
         folder.fill(self.files.iter().map(|(name, text)| (&**name, text.as_bytes(), false)))?;
         folder.write(result, b"", false)?;
-        let launcher =
-            (!self.invocation.starts_shell()).then(|| scratch.which(&self.invocation.program));
-        let program = launcher.flatten().unwrap_or_else(|| PathBuf::from(&self.invocation.program));
+        let program = self.invocation.locate(scratch);
         let run = || {
             let options = RunOptions {
                 program: &program,

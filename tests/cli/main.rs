@@ -1,6 +1,5 @@
 //! The command line, tested as a user runs it.
 
-mod attempt;
 #[cfg(unix)]
 mod bad_days;
 mod bless;
@@ -28,6 +27,7 @@ mod run;
 mod starter;
 #[cfg(unix)]
 mod sweep;
+mod try_command;
 mod try_powershell;
 #[cfg(windows)]
 mod windows;

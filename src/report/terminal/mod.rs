@@ -1,6 +1,5 @@
 //! Reports for a terminal. Colour repeats what the text says, and `anstream` strips it if unwanted.
 
-pub mod attempt;
 pub mod bless;
 pub mod diff;
 pub mod explain;
@@ -10,6 +9,7 @@ pub mod hook;
 mod layout;
 pub mod run;
 pub mod shells;
+pub mod try_command;
 
 use anstyle::{AnsiColor, Style};
 
