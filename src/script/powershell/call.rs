@@ -104,7 +104,7 @@ pub fn purpose<'t>(survey: &Survey<'t>, command: Node<'t>) -> Purpose {
     let mut inner = command;
     for above in command.ancestors() {
         match above.kind() {
-            Kind::Block if above.parent().is_some_and(is_bracket) => {}
+            Kind::Block if above.parent().is_some_and(Node::is_bracket) => {}
             Kind::Block | Kind::NamedBlock => break,
             Kind::Assignment => {
                 let is_discarded =
@@ -141,10 +141,6 @@ pub fn purpose<'t>(survey: &Survey<'t>, command: Node<'t>) -> Purpose {
     if purpose == Purpose::Display && is_kept { Purpose::Value } else { purpose }
 }
 
-pub fn is_bracket(node: Node) -> bool {
-    matches!(node.kind(), Kind::Subexpression | Kind::Array)
-}
-
 fn is_statement(expression: Node) -> bool {
     expression.parent().is_some_and(|above| above.is(Kind::Expression))
 }
@@ -165,6 +161,6 @@ fn is_exported_later(survey: &Survey, assignment: Node) -> bool {
     let mentions = variables.into_iter().flat_map(|set| survey.mentions(&survey::name(set)));
     let later = mentions.filter(|mention| mention.index > assignment.index).take(20);
     later
-        .filter_map(|&mention| super::flow::statement_of(mention))
+        .filter_map(|&mention| mention.statement())
         .any(|statement| statement.is(Kind::Pipeline) && exports(statement))
 }

@@ -18,6 +18,7 @@ pub struct Lists {
     silent: Names,
     printing: Names,
     pub unix_programs: Names,
+    pub refuse_null: Names,
     aliases: HashMap<String, String>,
 }
 
@@ -67,6 +68,7 @@ impl Role<'_> {
         let name = written.to_lowercase();
         let name = match name.split_once('\\') {
             Some((module, cmdlet)) if module.starts_with("microsoft.powershell.") => cmdlet,
+            Some((_, function)) if is_module_function(written, function) => return Self::Foreign,
             _ => &name,
         };
         let name = LISTS.aliases.get(name).map_or(name, String::as_str);
@@ -106,6 +108,12 @@ impl Role<'_> {
         }
         Self::Cmdlet(name.to_owned())
     }
+}
+
+/// As in `Module\Get-Thing`.
+fn is_module_function(written: &str, function: &str) -> bool {
+    let has_verb = function.split_once('-').is_some_and(|(verb, _)| LISTS.verbs.has(verb));
+    has_verb && written.starts_with(char::is_uppercase) && !function.contains(['.', '\\', '/'])
 }
 
 /// Whether a step can call functions that it does not define.

@@ -4,10 +4,9 @@
 //! its answer into a [`Script`] for each. This module starts nothing.
 
 mod call;
-mod causes;
+
 mod command;
-mod flow;
-mod rewrite;
+
 mod skeleton;
 mod survey;
 mod suspects;
@@ -19,6 +18,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use self::survey::Survey;
+use self::suspects::flow;
 use self::tree::{Answer, Tree};
 use super::{Goal, Script, SyntaxError};
 use crate::error::{Error, Result};

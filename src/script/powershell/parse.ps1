@@ -41,6 +41,14 @@ $properties = @{
 $runsText = '^(iex|Invoke-Expression|(.*[\\/])?(pwsh|powershell)(\.exe)?)$'
 $everything = [Func[Management.Automation.Language.Ast, bool]] { $true }
 
+# The argument that a command runs as code, if it has one.
+function Get-Code([Management.Automation.Language.CommandAst] $Command) {
+    $last = $Command.CommandElements[-1]
+    if ($Command.GetCommandName() -in 'iex', 'Invoke-Expression') { return $last }
+    $flag = $Command.CommandElements[-2]
+    if ($flag.ParameterName -match '^c(om\w*)?$' -and $last -is [Management.Automation.Language.StringConstantExpressionAst]) { $last }
+}
+
 # Adds the nodes of $Text to $Rows, or gives its first error. A string that is run as code gets
 # the tree of its value as a child.
 function Add-Tree([string] $Text, [Collections.ArrayList] $Rows, [int] $Parent, [int] $Depth) {
@@ -70,7 +78,9 @@ function Add-Tree([string] $Text, [Collections.ArrayList] $Rows, [int] $Parent, 
         $encoded = [Convert]::ToBase64String($utf8.GetBytes($detail))
         $numbers[$node] = $Rows.Add("[`"$kind`",$($extent.StartOffset),$($extent.EndOffset),$above,`"$encoded`"]")
         if ($kind -eq 'CommandAst') {
-            if ($Depth -lt 3 -and $node.GetCommandName() -match $runsText) { $code[$node.CommandElements[-1]] = $true }
+            if ($Depth -lt 3 -and $node.CommandElements.Count -gt 1 -and $node.GetCommandName() -match $runsText) {
+                foreach ($argument in Get-Code $node) { $code[$argument] = $true }
+            }
         } elseif ($code[$node] -and $property -eq 'Value') {
             $null = Add-Tree $detail $Rows $numbers[$node] ($Depth + 1)
         }

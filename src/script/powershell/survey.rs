@@ -22,6 +22,7 @@ pub struct Survey<'t> {
     uses: HashMap<usize, Vec<Node<'t>>>,
     /// The indices of the commands that may start a program, in order.
     starts: Vec<usize>,
+    traps: Vec<Node<'t>>,
 }
 
 /// The scope and the name of a variable or a function, in lower case. A drive stays in the name.
@@ -80,6 +81,7 @@ impl<'t> Survey<'t> {
             roles: HashMap::new(),
             uses: HashMap::new(),
             starts: Vec::new(),
+            traps: Vec::new(),
         };
         root.descendants().for_each(|node| survey.note(node));
         let commands = || root.descendants().filter(|node| node.is(Kind::Command));
@@ -106,6 +108,7 @@ impl<'t> Survey<'t> {
                 node.all(Kind::Variable).collect()
             }
             Kind::Variable => return self.mentions.entry(name(node)).or_default().push(node),
+            Kind::Trap => return self.traps.push(node),
             Kind::Function => {
                 self.functions.insert(name(node), node);
                 return;
@@ -141,7 +144,7 @@ impl<'t> Survey<'t> {
     fn note_blocks_passed(&mut self, command: Node<'t>) {
         let Some(function) = self.function_called(command) else { return };
         for (parameter, value) in bind(command, function) {
-            if value.is(Kind::BlockLiteral) {
+            if value.bare().is(Kind::BlockLiteral) {
                 let variable = parameter.and_then(|parameter| parameter.child(Kind::Variable));
                 self.blocks.insert(variable.map_or("args".to_owned(), name));
             }
@@ -188,7 +191,7 @@ impl<'t> Survey<'t> {
             ("iex" | "invoke-expression", Some(code)) if !starts_with_expansion(code) => {
                 return Role::Evaluate(code);
             }
-            ("pwsh" | "powershell", Some(code)) if is_command_text(command, code) => {
+            ("pwsh" | "powershell", Some(code)) => {
                 return Role::Shell(code);
             }
             _ => {}
@@ -241,6 +244,12 @@ impl<'t> Survey<'t> {
         self.starts.get(first).is_some_and(|&index| index < node.end())
     }
 
+    /// The innermost `trap` whose list of statements holds a node.
+    pub fn trap_around(&self, node: Node) -> Option<Node<'t>> {
+        let covers = |trap: &Node| trap.parent().is_some_and(|list| list.holds(node));
+        self.traps.iter().copied().filter(covers).max_by_key(|trap| trap.ancestors().count())
+    }
+
     pub fn uses(&self, function: Node) -> &[Node<'t>] {
         self.uses.get(&function.index).map_or(&[], Vec::as_slice)
     }
@@ -287,13 +296,6 @@ pub fn is_splatted(command: Node) -> bool {
 /// `"$command"` is code that is only known when it runs.
 fn starts_with_expansion(code: Node) -> bool {
     code.parent().is_some_and(|text| text.is(Kind::Expandable) && text.detail().starts_with('$'))
-}
-
-/// Whether a nested shell gets all of its command from `code`, as it is written.
-fn is_command_text(command: Node, code: Node) -> bool {
-    let Some(holder) = code.parent() else { return false };
-    let given = command::flag(command, "command", 1).and_then(command::value_of);
-    holder.is(Kind::BlockLiteral) || (holder.is(Kind::String) && given == Some(holder))
 }
 
 /// Each argument of a use of `function`, with the parameter that takes it. A switch is its own value.

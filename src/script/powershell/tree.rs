@@ -318,6 +318,23 @@ impl<'t> Node<'t> {
         self.all(kind).next()
     }
 
+    pub fn is_bracket(self) -> bool {
+        matches!(self.kind(), Kind::Subexpression | Kind::Array)
+    }
+
+    /// Whether it stands in a list of statements that is no part of an expression.
+    pub fn is_statement(self) -> bool {
+        self.parent().is_some_and(|list| match list.kind() {
+            Kind::Block => !list.parent().is_some_and(Self::is_bracket),
+            kind => kind == Kind::NamedBlock,
+        })
+    }
+
+    /// The innermost statement that holds it.
+    pub fn statement(self) -> Option<Self> {
+        [self].into_iter().chain(self.ancestors()).find(|node| node.is_statement())
+    }
+
     /// What is left without parentheses, and without a pipeline of one element.
     pub fn bare(self) -> Self {
         let wraps = matches!(self.kind(), Kind::Parentheses | Kind::Pipeline | Kind::Expression);

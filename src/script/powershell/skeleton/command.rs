@@ -1,6 +1,6 @@
 //! The skeleton of pipelines and commands.
 
-use super::{Generator, UNKNOWN, expression, helper, member};
+use super::{Generator, UNKNOWN, expression, helper};
 use crate::script::powershell::command::{self, Role, has_switch};
 use crate::script::powershell::survey;
 use crate::script::powershell::tree::{Kind, Node};
@@ -50,12 +50,12 @@ impl<'t> Generator<'_, 't> {
         value
     }
 
-    fn redirection_effects(&mut self, node: Node<'t>) -> Vec<String> {
+    pub(super) fn redirection_effects(&mut self, node: Node<'t>) -> Vec<String> {
         node.all(Kind::Redirection).flat_map(|to| self.effects(to)).collect()
     }
 
     /// `name`, with what must be evaluated of the command's words as arguments.
-    fn standing_in(&mut self, name: &str, node: Node<'t>) -> String {
+    pub(super) fn standing_in(&mut self, name: &str, node: Node<'t>) -> String {
         [name.to_owned()].into_iter().chain(self.effects_within(node)).collect::<Vec<_>>().join(" ")
     }
 
@@ -71,7 +71,10 @@ impl<'t> Generator<'_, 't> {
         match role {
             Role::Program => {
                 if hides_programs(node) {
-                    self.leave_out(node, "what cmd does with several commands is not followed");
+                    self.leave_out(
+                        node,
+                        "the commands that this gives to another shell are not followed",
+                    );
                 }
                 format!("& {}", self.call(node, "exitwith"))
             }
@@ -121,12 +124,12 @@ impl<'t> Generator<'_, 't> {
     }
 
     /// A script block to run. A variable that holds anything else is never run.
-    fn runnable(&mut self, block: Node<'t>) -> String {
+    pub(super) fn runnable(&mut self, block: Node<'t>) -> String {
         let value = self.value(block);
         if block.is(Kind::BlockLiteral) { value } else { helper("Block", &[&value]) }
     }
 
-    fn error_action(&mut self, node: Node<'t>) -> String {
+    pub(super) fn error_action(&mut self, node: Node<'t>) -> String {
         let Some(action) = command::error_action(node) else { return String::new() };
         let written = action.source().to_lowercase();
         let action = match action.kind() {
@@ -172,84 +175,26 @@ impl<'t> Generator<'_, 't> {
             _ => text,
         }
     }
-
-    fn cmdlet(&mut self, node: Node<'t>, name: &str) -> String {
-        let arguments: Vec<_> =
-            command::elements(node).skip(1).filter(|a| !a.is(Kind::Flag)).collect();
-        let is_block = |node: &Node| node.is(Kind::BlockLiteral) || self.survey.holds_block(*node);
-        let blocks: Vec<_> = arguments.iter().copied().filter(is_block).collect();
-        let has_flag = |name, least| command::flag(node, name, least).is_some();
-        let is_elsewhere =
-            has_flag("parallel", 3) || has_flag("computername", 3) || has_flag("session", 4);
-        let source = node.source().to_lowercase();
-        match (name, blocks.as_slice()) {
-            ("foreach-object", [_, ..]) if !is_elsewhere => {
-                let blocks: Vec<_> = blocks.iter().map(|&block| self.runnable(block)).collect();
-                format!("Get-Pass | ForEach-Object {}", blocks.join(" "))
-            }
-            ("where-object", &[test]) if test.is(Kind::BlockLiteral) => {
-                format!("Where-Object {}", self.predicate(test))
-            }
-            ("invoke-command", &[block]) if !is_elsewhere => {
-                let mut text = format!("Invoke-Command {}", self.runnable(block));
-                if let Some(given) =
-                    command::flag(node, "argumentlist", 1).and_then(command::value_of)
-                {
-                    text += &format!(" -ArgumentList {}", self.value(given));
-                }
-                if has_flag("nonewscope", 2) { text + " -NoNewScope" } else { text }
-            }
-            ("measure-command", &[block]) => format!("Measure-Command {}", self.runnable(block)),
-            ("write-error", _) => {
-                let message = super::after(self.effects_within(node), "'written'");
-                let start = if is_piped_into(node) { "Skip-Output | & { " } else { "" };
-                let end = if is_piped_into(node) { " }" } else { "" };
-                format!("{start}Write-Error {message}{}{end}", self.error_action(node))
-            }
-            ("write-output", _) if !is_piped_into(node) && !arguments.is_empty() => {
-                let values: Vec<_> = arguments.into_iter().map(|value| self.value(value)).collect();
-                let effects = self.redirection_effects(node).into_iter();
-                let effects: String = effects.map(|effect| format!("; $null = {effect}")).collect();
-                format!("Write-Output $({}{effects})", values.join("; "))
-            }
-            ("set-strictmode", _) if has_flag("off", 1) => "Set-StrictMode -Off".to_owned(),
-            // Later versions also refuse properties, and a skeleton's are not the step's.
-            ("set-strictmode", _) => "Set-StrictMode -Version 1".to_owned(),
-            ("test-path", _) if source.contains("variable:") && source.contains("lastexitcode") => {
-                "Test-Path variable:LASTEXITCODE".to_owned()
-            }
-            ("wait-process", _) => {
-                let values = arguments.into_iter().map(|value| format!(" {}", self.value(value)));
-                format!("Wait-Input{}", values.collect::<String>())
-            }
-            ("new-object", _)
-                if let Some(empty) = arguments
-                    .first()
-                    .and_then(|&made| member::collection(&survey::type_name(made))) =>
-            {
-                format!("& {{ , {empty} }}")
-            }
-            ("measure-object", _) => self.standing_in("Measure-Input", node),
-            ("write-output" | "tee-object" | "sort-object", _) => {
-                self.standing_in("Copy-Input", node)
-            }
-            _ if command::is_silent(name) && !has_flag("passthru", 4) => {
-                self.standing_in("Skip-Output", node)
-            }
-            _ if is_piped_into(node) => self.standing_in("ConvertTo-Unknown", node),
-            _ => self.standing_in("Get-Unknown", node),
-        }
-    }
 }
 
-fn is_piped_into(command: Node) -> bool {
+pub fn is_piped_into(command: Node) -> bool {
     command.parent().and_then(Node::first) != Some(command)
 }
 
-/// Whether it is `cmd /c` with a `&` or a `|`, after which cmd gives only one of the codes.
+/// Whether it gives another shell several commands in one word, so that only one code comes back.
 fn hides_programs(command: Node) -> bool {
-    let is_cmd = command.first().is_some_and(|name| command::stem(name.detail()) == "cmd");
-    let mut words = command::elements(command).skip(1);
-    is_cmd
-        && words.any(|word| word.detail().replace("&&", "").replace(">&", "").contains(['&', '|']))
+    let shells = ["bash", "cmd", "powershell", "pwsh", "sh"];
+    let is_shell =
+        command.first().is_some_and(|name| shells.contains(&&*command::stem(name.detail())));
+    let has_several = |word: Node| {
+        let is_text = matches!(word.kind(), Kind::String | Kind::Expandable);
+        is_text
+            && word
+                .detail()
+                .replace("&&", "")
+                .replace(">&", "")
+                .trim()
+                .contains(['&', '|', ';', '\n'])
+    };
+    is_shell && command::elements(command).skip(1).any(has_several)
 }

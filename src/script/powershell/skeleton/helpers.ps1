@@ -5,7 +5,7 @@
 
 $global:Skeleton = @{ Marker = '_unknown_'; Passes = @{}; Arguments = @() }
 $global:Hidden = @{}
-if ($env:OS -eq 'Windows_NT') { $global:Hidden.WindowStyle = 'Hidden' }
+if ([Environment]::OSVersion.Platform -eq 'Win32NT') { $global:Hidden.WindowStyle = 'Hidden' }
 
 function Add-Event([string] $Line) { [IO.File]::AppendAllText('events', "$Line`n") }
 

@@ -3,11 +3,14 @@
 //! Every piece of a skeleton is a constant of this module or a number. A word of the step only
 //! chooses between constants, or gets a number from [`Names`].
 
+mod cmdlet;
 mod command;
 mod expression;
 mod member;
 mod names;
 mod statement;
+
+use std::collections::HashSet;
 
 use self::names::Names;
 use super::command::Role;
@@ -46,6 +49,7 @@ pub fn generate<'t>(survey: &Survey<'t>) -> Generated<'t> {
         opaque: Vec::new(),
     };
     let text = generator.program(survey.root);
+    generator.name_dropped_calls();
     let Generator { calls, choices, opaque, .. } = generator;
     let mut files = vec![("helpers.ps1".to_owned(), include_str!("helpers.ps1").to_owned())];
     if calls.iter().any(|&call| survey.role(call) == Some(&Role::Script)) {
@@ -66,6 +70,17 @@ impl<'t> Generator<'_, 't> {
 
     fn leave_out(&mut self, node: Node, why: &'static str) {
         self.opaque.push(Opaque { span: node.span(), why });
+    }
+
+    /// Any call that no part of the generator came to is named, so that none is missed in silence.
+    fn name_dropped_calls(&mut self) {
+        let kept: HashSet<_> = self.calls.iter().map(|call| call.span()).collect();
+        for node in self.survey.root.descendants().filter(|&node| self.survey.is_call(node)) {
+            let covers = |opaque: &Opaque| opaque.span.contains(&node.span().start);
+            if !kept.contains(&node.span()) && !self.opaque.iter().any(covers) {
+                self.leave_out(node, "a call in this place is not followed");
+            }
+        }
     }
 
     /// Drops a node, and says so if a program may start within it.

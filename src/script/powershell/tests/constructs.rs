@@ -70,6 +70,11 @@ const ROWS: &[(&str, &str, &str, &str)] = &[
     ("a; exit $proc.ExitCode", "0|1|3|", "ok", "f0"),
     ("$ErrorActionPreference = 'Stop'; Set-StrictMode -Version Latest; a; exit $proc.ExitCode", "0|1|3|", "threw", "f0"),
     ("param($Fast) if ($Fast) { a } else { b }", "|||t0", "ok", "c1"),
+    ("$ErrorActionPreference = 'Stop'; $v = a; Join-Path $v x", "0|1|3|", "threw", "f0"),
+    ("$ErrorActionPreference = 'Stop'; Set-StrictMode -Version 2; $v = if (Test-Path variable:v) { $v }; a", "|||", "ok", "c0"),
+    ("1, 2 | ForEach-Object -Process { a } -End { b }", "|||", "ok", "c0 c0 c1"),
+    ("function Retry($it) { & $it }; Retry({ a })", "|||", "ok", "c0"),
+    ("function F { [void]$list.Add(1); [Console]::WriteLine(1); a | Out-Null; $LASTEXITCODE }; exit (F)", "0|1|3|", "exit 3", "f0"),
     ("Invoke-Build; if ($LASTEXITCODE -ne 0) { throw 'x' }", "|||", "ok", ""),
 ];
 

@@ -1,6 +1,6 @@
 //! Each cause is named where it loses a status, and its first rewrite brings the status back.
 
-use super::super::causes;
+use super::super::suspects::causes;
 use super::{Bench, as_github, read};
 use crate::outcome::Code;
 use crate::script::{Goal, Script, edit};
@@ -22,8 +22,8 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("Start-Process a -Wait", "start-process-drops-code", "$process = Start-Process a -Wait -PassThru; if ($process.ExitCode) { exit $process.ExitCode }"),
     ("Start-Process a -Wait | Out-Null", "start-process-drops-code", "$process = Start-Process a -Wait -PassThru; if ($process.ExitCode) { exit $process.ExitCode }"),
     ("$p = Start-Process a -Wait -PassThru", "start-process-drops-code", "$p = Start-Process a -Wait -PassThru; if ($p.ExitCode) { exit $p.ExitCode }"),
-    ("a; Write-Host x; if (-not $?) { exit 1 }; b", "status-read-too-late", "a; Write-Host x; if (-not ($LASTEXITCODE -eq 0)) { exit 1 }; b"),
-    ("a; if ($LASTEXITCODE) { b; exit $LASTEXITCODE }", "status-read-too-late", "a; if ($LASTEXITCODE) { b; exit 1 }"),
+    ("a; Write-Host x; if (-not $?) { exit 1 }; b", "status-read-late", "a; Write-Host x; if (-not ($LASTEXITCODE -eq 0)) { exit 1 }; b"),
+    ("a; if ($LASTEXITCODE) { b; exit $LASTEXITCODE }", "status-read-late", "a; if ($LASTEXITCODE) { b; exit 1 }"),
     ("a | b", "pipe-replaces-code", "a | b; if (-not $?) { exit 1 }"),
     ("foreach ($x in 1, 2) { a }", "loop-keeps-last-code", "foreach ($x in 1, 2) { a; if ($LASTEXITCODE) { exit $LASTEXITCODE } }"),
     ("1, 2 | % { a; $code = $LASTEXITCODE }; exit $code", "loop-keeps-last-code", "1, 2 | % { a; if ($LASTEXITCODE) { exit $LASTEXITCODE }; $code = $LASTEXITCODE }; exit $code"),
@@ -39,12 +39,22 @@ const ROWS: &[(&str, &str, &str)] = &[
     ("a; exit 0", "exit-zero-after-program", "a; if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 0"),
     ("a 2>$null; b", "errors-silenced", "a 2>$null; if ($LASTEXITCODE) { exit $LASTEXITCODE }; b"),
     ("try { a } catch { Write-Host x }; b", "catch-only-prints", "try { a; if ($LASTEXITCODE) { exit $LASTEXITCODE } } catch { Write-Host x }; b"),
+    ("a; $rc = $LASTEXITCODE; b; $rc = $LASTEXITCODE; exit $rc", "later-program-replaces-code", "a; if ($LASTEXITCODE) { exit $LASTEXITCODE }; $rc = $LASTEXITCODE; b; $rc = $LASTEXITCODE; exit $rc"),
+    ("a; $rc = $LASTEXITCODE; Write-Host $rc; b", "status-never-fatal", "a; if ($LASTEXITCODE) { exit $LASTEXITCODE }; $rc = $LASTEXITCODE; Write-Host $rc; b"),
+    ("pwsh -c 'a; exit $LASTEXITCODE'; b", "later-program-replaces-code", "pwsh -c 'a; exit $LASTEXITCODE'; if ($LASTEXITCODE) { exit $LASTEXITCODE }; b"),
+    ("function F { a; if (!$?) { $bad = $true } }; $bad = $false; F; b; if ($bad) { exit 1 }", "flag-set-in-function", "function F { a; if (!$?) { $script:bad = $true } }; $bad = $false; F; b; if ($bad) { exit 1 }"),
+    ("function F { a; return $LASTEXITCODE }; F; b", "return-is-output", "function F { a; if ($LASTEXITCODE) { exit $LASTEXITCODE } }; F; b"),
+    ("$p = Start-Process a -PassThru; $p.WaitForExit()", "start-process-drops-code", "$p = Start-Process a -PassThru; $p.WaitForExit(); if ($p.ExitCode) { exit $p.ExitCode }"),
+    ("$n = 0; while (!$ok -and $n++ -lt 3) { a; if ($?) { $ok = $true } }; b", "retries-run-out", "$n = 0; while (!$ok -and $n++ -lt 3) { a; if ($?) { $ok = $true } }; if ($LASTEXITCODE) { exit $LASTEXITCODE }; b"),
+    ("foreach ($i in 1, 2) { try { a; if (!$?) { throw }; break } catch { sleep 1 } }; b", "retries-run-out", "foreach ($i in 1, 2) { try { a; if (!$?) { throw }; break } catch { sleep 1 } }; if ($LASTEXITCODE) { exit $LASTEXITCODE }; b"),
+    ("try { a; if (!$?) { throw } } catch { Write-Host $_ }; b", "catch-only-prints", ""),
+    ("a; Assert-LastExitCode; b", "failure-handled", ""),
     ("Start-Process a; Start-Sleep 1", "process-not-awaited", ""),
-    ("a || Write-Host failed; b", "or-only-prints", ""),
-    ("a && b || $true; c", "or-covers-chain", ""),
+    ("a || Write-Host failed; b", "failure-only-reported", ""),
+    ("a && b || $true; c", "or-covers-too-much", ""),
     ("if (a) { }; b", "condition-tests-output", ""),
-    ("a; if ($LASTEXITCODE -ge 8) { exit 1 }; exit 0", "status-tested", ""),
-    ("function F { a }; F; if ($LASTEXITCODE) { b }", "status-tested", ""),
+    ("a; if ($LASTEXITCODE -ge 8) { exit 1 }; exit 0", "failure-handled", ""),
+    ("function F { a }; F; if ($LASTEXITCODE) { b }", "failure-handled", ""),
     ("a || b", "failure-tolerated", ""),
     ("try { a } catch { }; b", "failure-tolerated", ""),
     ("a; $global:LASTEXITCODE = 0", "failure-tolerated", ""),

@@ -74,6 +74,8 @@ fn what_is_not_followed_is_named() {
         ("Invoke-Command -ComputerName x { a }", "{ a }"),
         ("class C { M() { a } }", "class C { M() { a } }"),
         ("[Diagnostics.Process]::Start('a')", "[Diagnostics.Process]::Start('a')"),
+        (" 1 | % -InputObject (b) { }", "b"),
+        ("pwsh -File x.ps1 Release", ""),
         ("cmd /c 'a & b'", "cmd /c 'a & b'"),
         ("Get-ChildItem | Sort-Object { $_.Name }", ""),
     ];

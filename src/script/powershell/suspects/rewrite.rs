@@ -1,10 +1,10 @@
 //! The edits that mend a step, written as a reviewer would write them.
 
-use super::command;
 use super::flow;
-use super::tree::{Kind, Node};
 use crate::script::Goal;
 use crate::script::edit::Edit;
+use crate::script::powershell::command;
+use crate::script::powershell::tree::{Kind, Node};
 
 /// How a rewrite ends the step.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +39,16 @@ impl<'t> Editor<'t> {
 
     /// Null is not equal to 0, so `-ne 0` would stop a step in which no program has run.
     pub fn check_code(self, node: Node<'t>) -> Option<Vec<Edit>> {
-        self.after(node, &format!("if ($LASTEXITCODE) {{ {} }}", self.stop("$LASTEXITCODE")))
+        self.check(node, "$LASTEXITCODE")
+    }
+
+    /// Ends the step after `node`, if `code` is not 0.
+    pub fn check(self, node: Node<'t>, code: &str) -> Option<Vec<Edit>> {
+        self.after(node, &self.stop_on(code))
+    }
+
+    pub fn stop_on(self, code: &str) -> String {
+        format!("if ({code}) {{ {} }}", self.stop(code))
     }
 
     /// `$?` is false if any program of a pipeline failed.
@@ -47,9 +56,14 @@ impl<'t> Editor<'t> {
         self.after(node, &format!("if (-not $?) {{ {} }}", self.stop("1")))
     }
 
-    /// Keeps the process that a `Start-Process -Wait` starts, and checks its code.
-    pub fn check_process(self, command: Node<'t>, fresh: &str) -> Option<Vec<Edit>> {
-        let statement = flow::statement_of(command)?;
+    /// Keeps the process that a `Start-Process` starts, and checks its code after `wait`.
+    pub fn check_process(
+        self,
+        command: Node<'t>,
+        wait: Node<'t>,
+        fresh: &str,
+    ) -> Option<Vec<Edit>> {
+        let statement = command.statement()?;
         let mut edits = Vec::new();
         let holder = flow::holder(command).filter(|holder| holder.detail() != "null");
         let variable = holder.map_or(fresh, Node::source);
@@ -69,14 +83,13 @@ impl<'t> Editor<'t> {
         if !added.is_empty() || !rest.is_empty() {
             edits.push(Edit::replace(rest, added));
         }
-        let code = format!("{variable}.ExitCode");
-        edits.extend(self.after(statement, &format!("if ({code}) {{ {} }}", self.stop(&code)))?);
+        edits.extend(self.check(wait, &format!("{variable}.ExitCode"))?);
         Some(edits)
     }
 
     /// Moves a call out of the arguments of another, into a variable that is checked first.
     pub fn hoist(self, call: Node<'t>, fresh: &str) -> Option<Vec<Edit>> {
-        let statement = flow::statement_of(call)?;
+        let statement = call.statement()?;
         let is_bracket = |n: &Node| matches!(n.kind(), Kind::Parentheses | Kind::Subexpression);
         let brackets = call.ancestors().find(is_bracket).filter(|&b| statement.holds(b))?;
         let is_plain = matches!(statement.kind(), Kind::Pipeline | Kind::Assignment);
@@ -87,7 +100,7 @@ impl<'t> Editor<'t> {
         }
         let is_in_string = brackets.parent().is_some_and(|above| above.is(Kind::Expandable));
         let name = if is_in_string { format!("${{{}}}", &fresh[1..]) } else { fresh.to_owned() };
-        let check = format!("if ($LASTEXITCODE) {{ {} }}", self.stop("$LASTEXITCODE"));
+        let check = self.stop_on("$LASTEXITCODE");
         let first = self.before(statement, &[&format!("{fresh} = {inner}"), &check]);
         Some(vec![first, Edit::replace(brackets.span(), name)])
     }
@@ -116,7 +129,7 @@ impl<'t> Editor<'t> {
 
     /// Puts a statement after the one that holds `node`.
     pub fn after(self, node: Node<'t>, added: &str) -> Option<Vec<Edit>> {
-        let statement = flow::statement_of(node)?;
+        let statement = node.statement()?;
         if !statement.is_editable() {
             return self.after(statement.parent()?, added);
         }

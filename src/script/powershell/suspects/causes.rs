@@ -23,7 +23,7 @@ causes! {
         "`trap` sees PowerShell's errors, but not a program's code";
     START_PROCESS = "start-process-drops-code", Accident, "ps-start-process",
         "`Start-Process` succeeds whatever its program's code is, and sets no `$LASTEXITCODE`";
-    READ_LATE = "status-read-too-late", Accident, "step-then-output",
+    READ_LATE = "status-read-late", Accident, "step-then-output",
         "another command has replaced the status by the time that it is read";
     PIPE = "pipe-replaces-code", Accident, "tee-hides-failure",
         "after a pipeline `$LASTEXITCODE` has only its last program's code";
@@ -33,6 +33,10 @@ causes! {
         "each pass of the loop replaces the code of the one before";
     RETRIES = "retries-run-out", Accident, "retry-loop-gives-up-quietly",
         "the loop ends in the same way whether a try succeeded or none did";
+    OR_COVERS = "or-covers-too-much", Accident, "and-or-is-not-if",
+        "`||` excuses every command of the chain before it";
+    LOCAL_FLAG = "flag-set-in-function", Accident, "ps-code-variable-shadowed",
+        "this sets a variable of the function, and the script's own keeps its value";
     KEYWORD_AFTER_OR = "exit-after-chain", Accident, "ps-exit-after-chain",
         "after `||` this word is looked up as a program, and the step goes on";
     EMPTY_EXIT = "exit-without-code", Accident, "bare-exit",
@@ -47,25 +51,25 @@ causes! {
         "`$PSNativeCommandUseErrorActionPreference` acts on programs, but not on a script's `exit`";
     EXIT_ZERO = "exit-zero-drops-code", Accident, "step-ends-in-exit-zero",
         "this exits with 0 whatever failed before it";
-    OTHER_CODE = "failure-gives-other-code", Accident, "one-is-not-two",
+    OTHER_CODE = "code-not-mapped", Accident, "one-is-not-two",
         "only some failures end in the code that the host acts on";
 
     EXIT_ZERO_NEXT = "exit-zero-after-program", Doubtful, "step-ends-in-exit-zero",
         "this exits with 0 straight after the program";
     NOT_AWAITED = "process-not-awaited", Doubtful, "background-job-forgotten",
         "without `-Wait` the step goes on, and never learns how the program ended";
-    OR_PRINTS = "or-only-prints", Doubtful, "or-handler-prints",
+    OR_PRINTS = "failure-only-reported", Doubtful, "or-handler-prints",
         "the right of `||` reports the failure, and then succeeds";
-    OR_COVERS = "or-covers-chain", Doubtful, "and-or-is-not-if",
-        "`||` excuses every command of the chain before it";
+    NEVER_FATAL = "status-never-fatal", Doubtful, "step-handles-failure",
+        "the status is saved, but nothing fails the step with it";
     OUTPUT_TESTED = "condition-tests-output", Doubtful, "ps-if-tests-output",
         "a condition tests what a program prints, and not its code";
     CATCH_PRINTS = "catch-only-prints", Doubtful, "ps-catch-ignores-programs",
-        "`catch` does not see a program's code, and would not fail the step if it did";
+        "this handles an error, and then lets the step go on";
     SILENCED = "errors-silenced", Doubtful, "ps-stderr-redirected",
         "the program's errors are thrown away, and its code is not read";
 
-    TESTED = "status-tested", Declared, "step-handles-failure",
+    TESTED = "failure-handled", Declared, "step-handles-failure",
         "the step tests the status, and goes on";
     TOLERATED = "failure-tolerated", Declared, "ps-handled-failure-cleared",
         "the step says that this may fail";

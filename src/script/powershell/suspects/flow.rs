@@ -1,9 +1,9 @@
 //! What the text does after a call. It only names suspects, and a run decides between them.
 
-use super::call::{self, is_bracket};
-use super::command::Role;
-use super::survey::{self, Survey, is_variable};
-use super::tree::{Kind, Node};
+use crate::script::powershell::call;
+use crate::script::powershell::command::{self, Role};
+use crate::script::powershell::survey::{self, Survey, is_variable};
+use crate::script::powershell::tree::{Kind, Node};
 
 /// How far a search follows functions out to their uses.
 const USES_FOLLOWED: usize = 3;
@@ -23,15 +23,6 @@ pub enum Sequel<'t> {
     End,
 }
 
-fn is_list(node: Node) -> bool {
-    node.is(Kind::NamedBlock) || (node.is(Kind::Block) && !node.parent().is_some_and(is_bracket))
-}
-
-/// The innermost statement around a node that stands in a list of statements.
-pub fn statement_of(node: Node<'_>) -> Option<Node<'_>> {
-    [node].into_iter().chain(node.ancestors()).find(|node| node.parent().is_some_and(is_list))
-}
-
 /// What is around a node, up to the function that holds it.
 pub fn enclosing(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     node.ancestors().take_while(|above| !above.is(Kind::Function))
@@ -44,6 +35,25 @@ pub fn is_loop(survey: &Survey, node: Node) -> bool {
 
 pub fn is_zero(code: Node) -> bool {
     code.bare().is(Kind::Number) && code.bare().detail() == "0"
+}
+
+/// Whether a statement ends the step as a failure, by the look of it.
+pub fn is_failure(statement: Node) -> bool {
+    let statement = statement.bare();
+    let ends_process = ["exit", "setshouldexit", "throwterminatingerror"];
+    match statement.kind() {
+        Kind::Throw => true,
+        Kind::Exit => statement.first().is_some_and(|code| !is_zero(code)),
+        Kind::Method => {
+            let name = statement.children().nth(1).and_then(Node::literal).unwrap_or_default();
+            ends_process.contains(&name.as_str()) && !statement.last().is_some_and(is_zero)
+        }
+        _ => false,
+    }
+}
+
+pub fn leaves(statement: Node) -> bool {
+    matches!(statement.kind(), Kind::Break | Kind::Return | Kind::Exit)
 }
 
 fn is_status(node: Node) -> bool {
@@ -61,7 +71,7 @@ fn process_sequel<'t>(survey: &Survey<'t>, call: Node<'t>) -> Sequel<'t> {
     let reads_code = |node: &Node| {
         node.is(Kind::Member) && node.last().and_then(Node::literal).as_deref() == Some("exitcode")
     };
-    if super::command::flag(call, "passthru", 3).is_none() {
+    if command::flag(call, "passthru", 3).is_none() {
         return Sequel::End;
     }
     if let Some(member) = call.ancestors().take(3).find(reads_code) {
@@ -81,7 +91,7 @@ pub fn holder(command: Node<'_>) -> Option<Node<'_>> {
 }
 
 fn is_printed(survey: &Survey, read: Node) -> bool {
-    statement_of(read).is_some_and(|statement| {
+    read.statement().is_some_and(|statement| {
         let first = statement.first().map(Node::bare);
         let shows = |first: Node| call::prints(survey, first) || first.is(Kind::Expandable);
         statement.is(Kind::Pipeline) && first.is_some_and(shows)
@@ -98,52 +108,41 @@ impl<'t> Search<'_, 't> {
     fn after(&mut self, start: Node<'t>, uses_left: usize) -> Sequel<'t> {
         let mut inner = start;
         for above in start.ancestors() {
-            let is_body = matches!(inner.kind(), Kind::Block | Kind::BlockLiteral);
-            let later: Vec<_> = match above.kind() {
-                Kind::Block | Kind::NamedBlock | Kind::Script | Kind::Chain => {
-                    if let Some(found) = inner.later_siblings().find_map(|n| self.within(n, 0)) {
-                        return found;
-                    }
-                    Vec::new()
-                }
-                Kind::Function => return self.after_uses(above, uses_left),
-                Kind::Try => above.all(Kind::Block).skip(1).filter(|&b| b != inner).collect(),
-                Kind::If if !is_body => inner.later_siblings().collect(),
-                _ if is_body && is_loop(self.survey, above) => {
-                    let condition = above.all(Kind::Pipeline).flat_map(Node::descendants);
-                    let read = condition.into_iter().find(|&node| is_status(node));
-                    return read.map_or(Sequel::NextPass(above), Sequel::Read);
-                }
-                Kind::Command => {
-                    self.is_fresh &= !is_body;
-                    match self.survey.role(above) {
-                        // A wrapper such as `exec { }` runs the block, and then reads its status.
-                        Some(Role::Function(wrapper)) if is_body => {
-                            let reads = wrapper.descendants();
-                            let mut reads = reads.filter(|&n| is_status(n) && !is_set(n));
-                            match reads.next() {
-                                Some(read) => return Sequel::Read(read),
-                                None => Vec::new(),
-                            }
-                        }
-                        _ => Vec::new(),
-                    }
-                }
-                _ => Vec::new(),
-            };
-            if let Some(found) = later.into_iter().find_map(|node| self.within(node, 0)) {
-                return found;
+            if above.is(Kind::Function) {
+                return self.after_uses(above, uses_left);
             }
-            if above
-                .parent()
-                .and_then(|holder| holder.parent())
-                .is_some_and(|command| self.survey.role(command) == Some(&Role::Shell(above)))
-            {
+            if matches!(self.survey.role(above), Some(Role::Shell(_))) {
                 break;
+            }
+            if let Some(found) = self.on_leaving(inner, above) {
+                return found;
             }
             inner = above;
         }
         Sequel::End
+    }
+
+    /// What `above` does once its child `inner` has ended.
+    fn on_leaving(&mut self, inner: Node<'t>, above: Node<'t>) -> Option<Sequel<'t>> {
+        let is_body = matches!(inner.kind(), Kind::Block | Kind::BlockLiteral);
+        let reads = |node: &Node| is_status(*node) && !is_set(*node);
+        match above.kind() {
+            Kind::If if is_body => None,
+            Kind::Block | Kind::NamedBlock | Kind::Script | Kind::Chain | Kind::If | Kind::Try => {
+                inner.later_siblings().find_map(|later| self.within(later, 0))
+            }
+            _ if is_body && is_loop(self.survey, above) => {
+                let read = above.all(Kind::Pipeline).flat_map(Node::descendants).find(reads);
+                Some(read.map_or(Sequel::NextPass(above), Sequel::Read))
+            }
+            Kind::Command if inner.bare().is(Kind::BlockLiteral) => {
+                self.is_fresh = false;
+                // A wrapper such as `exec { }` runs the block, and then reads its status.
+                let Some(Role::Function(wrapper)) = self.survey.role(above) else { return None };
+                wrapper.descendants().find(reads).map(Sequel::Read)
+            }
+            _ => None,
+        }
     }
 
     fn after_uses(&mut self, function: Node<'t>, uses_left: usize) -> Sequel<'t> {
@@ -160,9 +159,22 @@ impl<'t> Search<'_, 't> {
         sequels.min_by_key(rank).unwrap_or(Sequel::End)
     }
 
+    /// A function from elsewhere whose name says that it looks at the status.
+    fn is_foreign_check(&self, command: Node) -> bool {
+        let name = command.first().and_then(Node::literal).unwrap_or_default();
+        matches!(self.survey.role(command), Some(Role::Foreign | Role::Cmdlet(_)))
+            && ["exitcode", "lastexit", "lastcommand", "iffail", "onerror"]
+                .iter()
+                .any(|hint| name.contains(hint))
+    }
+
     fn within(&mut self, node: Node<'t>, depth: usize) -> Option<Sequel<'t>> {
         match node.kind() {
             Kind::Function | Kind::Trap | Kind::Class | Kind::Catch => return None,
+            Kind::Command if matches!(self.survey.role(node), Some(Role::Shell(_))) => {
+                return Some(Sequel::Program(node));
+            }
+            Kind::Command if self.is_foreign_check(node) => return Some(Sequel::Read(node)),
             Kind::Variable if is_status(node) && is_set(node) => {
                 return node.parent().map(Sequel::Reset);
             }
@@ -195,7 +207,7 @@ impl<'t> Search<'_, 't> {
             }
             _ => {}
         }
-        self.is_fresh &= !node.is(Kind::Command) && !node.parent().is_some_and(is_list);
+        self.is_fresh &= !node.is(Kind::Command) && !node.is_statement();
         None
     }
 }
@@ -209,7 +221,7 @@ fn is_set(variable: Node) -> bool {
 /// The statements that act on a status that was read: the one that reads it, or else those that
 /// read the variable in which it was saved.
 pub fn tests<'t>(survey: &Survey<'t>, read: Node<'t>) -> Vec<Node<'t>> {
-    let Some(statement) = statement_of(read) else { return Vec::new() };
+    let Some(statement) = read.statement() else { return Vec::new() };
     let saved = statement.first().filter(|_| statement.is(Kind::Assignment));
     let Some(&variable) = saved.map(survey::targets).unwrap_or_default().first() else {
         return vec![statement];
@@ -217,16 +229,13 @@ pub fn tests<'t>(survey: &Survey<'t>, read: Node<'t>) -> Vec<Node<'t>> {
     let mentions = survey.mentions(&survey::name(variable)).iter();
     let later = mentions.filter(|mention| mention.index >= statement.end());
     let reads = later.take_while(|&&mention| !is_set(mention)).take(8);
-    reads
-        .filter(|&&read| !is_printed(survey, read))
-        .filter_map(|&read| statement_of(read))
-        .collect()
+    reads.filter(|&&read| !is_printed(survey, read)).filter_map(|&read| read.statement()).collect()
 }
 
 /// The `||` that has a call on its left.
 pub fn excusing_chain(call: Node<'_>) -> Option<Node<'_>> {
     let mut chains = enclosing(call).filter(|above| above.is(Kind::Chain));
-    let statement = statement_of(call)?;
+    let statement = call.statement()?;
     chains.find(|chain| {
         let is_left = chain.first().is_some_and(|left| left.holds(call));
         chain.detail() == "OrOr" && is_left && statement.holds(*chain)
@@ -253,7 +262,7 @@ pub fn opens_more<'t>(survey: &Survey<'t>, call: Node<'t>) -> bool {
     let Sequel::Read(read) = sequel(survey, call) else { return false };
     tests(survey, read).into_iter().any(|test| {
         // What follows `if ($?) { return }` is the other branch.
-        let leaves = leaves_on_success(test, read).is_some();
+        let leaves = leaves_on_success(test, read);
         survey.starts_program(test)
             || (leaves && test.later_siblings().any(|later| survey.starts_program(later)))
     })
@@ -286,9 +295,8 @@ pub fn failure_branch<'t>(test: Node<'t>, read: Node<'t>) -> Option<Node<'t>> {
     if is_true_on_success(test, read) { blocks.skip(1).last() } else { blocks.next() }
 }
 
-/// The `break`, `return` or `exit` with which an `if` leaves once the call has succeeded.
-pub fn leaves_on_success<'t>(test: Node<'t>, read: Node<'t>) -> Option<Node<'t>> {
-    let block =
-        test.child(Kind::Block).filter(|_| test.is(Kind::If) && is_true_on_success(test, read))?;
-    block.children().find(|last| matches!(last.kind(), Kind::Break | Kind::Return | Kind::Exit))
+/// Whether an `if` has a `break`, a `return` or an `exit` for when the call has succeeded.
+pub fn leaves_on_success(test: Node, read: Node) -> bool {
+    let block = test.child(Kind::Block).filter(|_| test.is(Kind::If));
+    block.is_some_and(|block| block.children().any(leaves)) && is_true_on_success(test, read)
 }
