@@ -36,15 +36,18 @@ fn output_that_cannot_be_written_is_no_success(#[values("human", "json", "junit"
 }
 
 #[rstest]
+#[test_with::executable(prlimit)]
 fn a_write_that_fails_leaves_the_old_file_whole(#[values("bless", "record")] command: &str) {
-    let matrix = case("a", "exit 3", &format!("about = '{}'\nexpect = 2", "long ".repeat(2000)));
+    // A limit on the size of files fails a write halfway, as a full disk does. The cell sets it,
+    // because the probe has been copied by then.
+    let text = r#"[ -z "$LIMITED" ] || prlimit --pid "$LIMITED" --fsize=1024; exit 3"#;
+    let matrix = case("a", text, &format!("about = '{}'\nexpect = 2", "long ".repeat(2000)));
     let project = Project::with(&matrix);
     project.run(&["record"]).code(1);
     let record = format!("records/{}", names(&project.path("records"))[0]);
     let stored = project.read(&record);
 
-    // A limit on the size of files fails a write halfway, as a full disk does.
-    let limited = ["-c", r#"trap '' XFSZ; ulimit -f 2; exec "$0" "$1""#, BINARY, command];
+    let limited = ["-c", r#"trap '' XFSZ; export LIMITED=$$; exec "$0" "$1""#, BINARY, command];
     project
         .program("sh")
         .args(limited)
