@@ -25,7 +25,7 @@ use crate::plan::{self, CaseCell};
 use crate::record::Record;
 use crate::record::cell::Cell;
 use crate::run::Runner;
-use crate::version::Range;
+use crate::version::{Range, UNVERSIONED, Version};
 
 /// What became of a cell that did not pass.
 pub enum Blessing {
@@ -146,8 +146,7 @@ fn vet<'a>(
     if !cell.problems.is_empty() {
         return Err(Refusal::BrokenClaim);
     }
-    let range = target.version.only().parse::<Range>();
-    if !range.is_ok_and(|range| range.holds(target.version) == Some(true)) {
+    if !can_be_named(target.version) {
         return Err(Refusal::OddVersion);
     }
     let observed = Observed { index, case: planned.case, target, outcome };
@@ -156,6 +155,17 @@ fn vet<'a>(
         return Err(Refusal::NotFound { rule: observed.rule().to_string() });
     }
     Ok(observed)
+}
+
+/// Whether a rule can select this version, and would not be taken for a typo.
+fn can_be_named(version: &Version) -> bool {
+    match version.only().parse() {
+        Ok(Range::Numbers(_)) => true,
+        Ok(Range::Build(text)) => {
+            text == version.text && (version.is_well_formed() || text.ends_with(UNVERSIONED))
+        }
+        Err(_) => false,
+    }
 }
 
 fn write(matrix: &Matrix, observed: &[Observed<'_>]) -> Result<Vec<(usize, Blessing)>> {

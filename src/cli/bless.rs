@@ -13,7 +13,7 @@ use crate::run::Runner;
 pub fn bless(select: &Select) -> Result<Conclusion> {
     let matrix = Matrix::load(select.on.matrix.path.as_deref())?;
     bless::check(&matrix)?;
-    let mut runner = Runner::new(&matrix, &select.narrow.on(select.on.shells()), select.on.jobs)?;
+    let mut runner = Runner::new(&matrix, &select.selection(), select.on.jobs)?;
     // The output of an unverified cell shows whether its programs were found.
     runner.detailed = true;
     let mut record = output::with_progress(&runner)?;

@@ -290,3 +290,21 @@ fn several_files_are_written_all_or_none(#[values("a.toml", "b.toml")] read_only
     }
     assert_eq!(crate::project::names(&project.path("")), ["a.toml", "b.toml", "matrix.toml"]);
 }
+
+#[cfg(unix)]
+#[rstest]
+#[case("1.2", 0)]
+#[case("1.2.3-rc.1", 0)]
+#[case("unversioned", 0)]
+#[case("1.2-3", 2)]
+fn a_version_that_no_rule_can_name_is_not_blessed(#[case] version: &str, #[case] status: i32) {
+    let matrix = format!(
+        "[[shell]]\nname = 'own'\ndialect = 'posix'\nversion = 'echo {version}; exit {{code}}'\n\
+         [[case]]\nid = 'a'\nrun = 'exit 3'\n"
+    );
+    let project = Project::with(&matrix);
+    let shell = format!("own={}", which::which("sh").unwrap().display());
+    project.run(&["bless", "--shell", &shell]).code(status);
+    project.run(&["--shell", &shell]).code(status);
+    assert_eq!(project.read("matrix.toml") == matrix, status != 0);
+}
