@@ -106,6 +106,7 @@ impl<'r> Diff<'r> {
             let before = olds.get(&key(cell)).copied();
             let kind = match before.map(|before| compare(before, cell)) {
                 None => Kind::Added,
+                Some(Some(Kind::Changed)) if launch_was_edited(old, new, &cell.via) => Kind::Edited,
                 Some(Some(kind)) => kind,
                 Some(None) => {
                     self.unchanged += 1;
@@ -173,6 +174,18 @@ fn compare(old: &Cell, new: &Cell) -> Option<Kind> {
 /// The programs that ran, each with how it ended. A pipeline's stages end in any order.
 pub fn programs(cell: &Cell) -> BTreeSet<(&str, Outcome)> {
     cell.ran.iter().map(|ran| (ran.program.as_str(), ran.outcome)).collect()
+}
+
+/// Whether the records show an edit to this very shell's launch. A doubt excuses no change.
+fn launch_was_edited(old: Side<'_>, new: Side<'_>, via: &str) -> bool {
+    // Another shell or another system has a launch of its own, with no edit by anyone.
+    if old.shell.name != new.shell.name || old.record.os != new.record.os {
+        return false;
+    }
+    match (old.shell.launches.get(via), new.shell.launches.get(via)) {
+        (Some(old), Some(new)) => old != new,
+        _ => false,
+    }
 }
 
 fn pair<'r>(

@@ -35,6 +35,9 @@ pub struct Record {
     /// The day of the run, in UTC.
     #[serde(default)]
     pub(crate) date: String,
+    /// In a file that `record` wrote, the name of its matrix. It is no path of the machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) matrix: Option<String>,
     /// The system on which it ran.
     pub(crate) os: Option<Os>,
     /// Windows programs ran under Wine, not on Windows.
@@ -72,6 +75,9 @@ pub struct ShellEntry {
     /// What it calls a via, such as `-Command`.
     #[serde(default)]
     pub labels: BTreeMap<String, String>,
+    /// For each via, a hash of how it launches this shell.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub launches: BTreeMap<String, String>,
     /// It was named, so some cell must be checked on it.
     #[serde(skip)]
     pub required: bool,
@@ -94,7 +100,7 @@ pub struct Absent {
 pub struct ViaEntry {
     /// Its name.
     pub name: String,
-    /// A hash of its launches.
+    /// A hash of its launches, for all shells.
     pub hash: String,
     /// What it is.
     #[serde(skip_serializing_if = "Option::is_none")]

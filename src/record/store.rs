@@ -73,6 +73,7 @@ impl Record {
             let name = name.replace(|c: char| !c.is_alphanumeric() && !"-.+".contains(c), "_");
             let record = Self {
                 date: self.date.clone(),
+                matrix: self.matrix.clone(),
                 shells: vec![shell.clone()],
                 absent: Vec::new(),
                 vias: self.vias.clone(),
@@ -99,13 +100,22 @@ impl Record {
             |case: &&CaseEntry| hashes.get(&case.id).is_some_and(|new| **new != case.hash);
         let edited: HashSet<_> = self.cases.iter().filter(is_edited).map(|case| &case.id).collect();
 
+        let mut shell = new.shells[0].clone();
+        let mut relaunched = HashSet::new();
+        for (via, old) in self.shells.iter().flat_map(|shell| &shell.launches) {
+            if shell.launches.entry(via.clone()).or_insert_with(|| old.clone()) != old {
+                relaunched.insert(via);
+            }
+        }
+
         // The other cells of an edited case or launch describe something that is gone.
         let rerun: HashSet<_> = new.cells.iter().map(key).collect();
-        let kept = self
-            .cells
-            .iter()
-            .filter(|cell| rerun.contains(&key(cell)) || !(edited.contains(&cell.case)));
+        let kept = self.cells.iter().filter(|cell| {
+            rerun.contains(&key(cell))
+                || !(edited.contains(&cell.case) || relaunched.contains(&cell.via))
+        });
         Self {
+            shells: vec![shell],
             vias: replace_or_add(&self.vias, &new.vias, |via| &via.name),
             cases: replace_or_add(&self.cases, &new.cases, |case| &case.id),
             cells: replace_or_add(kept, &new.cells, key),

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::Runner;
 use crate::launch::build::Absence;
-use crate::matrix::via::Via;
+use crate::matrix::shell::Shell;
+use crate::matrix::via::{Launch, Via};
 use crate::os::Os;
 use crate::plan::{Cell, HOSTS_CHOICE};
 use crate::process;
@@ -47,6 +48,7 @@ impl<'m> Runner<'m> {
         Record {
             format: FORMAT,
             date: jiff::Timestamp::now().strftime("%F").to_string(),
+            matrix: None,
             os: Some(Os::CURRENT),
             wine: process::under_wine(),
             strict: self.plan.strict,
@@ -69,19 +71,28 @@ impl<'m> Runner<'m> {
             let launch = via.launch_for(candidate.shell, Os::CURRENT)?;
             Some((via.name.to_string(), launch.label.clone()?))
         });
+        let launches = self.used_vias().filter_map(|via| {
+            let launch = via.launch_for(candidate.shell, Os::CURRENT)?;
+            Some((via.name.to_string(), hash_launch(launch, candidate.shell)))
+        });
         Ok(ShellEntry {
             name,
             version: build.version.text.clone(),
             dialect: candidate.shell.dialect.clone(),
             labels: labels.collect(),
+            launches: launches.collect(),
             required: candidate.must_be_checked,
         })
     }
 
+    fn used_vias(&self) -> impl Iterator<Item = &Via> {
+        let is_used = |via: &&Via| self.plan.cases.iter().any(|case| case.via.contains(&via.name));
+        self.plan.matrix.vias.iter().filter(is_used)
+    }
+
     fn via_entries(&self, cells: &[recorded::Cell]) -> Vec<ViaEntry> {
         let plan = &self.plan;
-        let is_used = |via: &&Via| plan.cases.iter().any(|case| case.via.contains(&via.name));
-        let mut entries: Vec<_> = plan.matrix.vias.iter().filter(is_used).map(describe).collect();
+        let mut entries: Vec<_> = self.used_vias().map(describe).collect();
         for (name, members) in &plan.named_vias {
             if cells.iter().any(|cell| members.admit(&cell.via) && cell.was_tried()) {
                 continue;
@@ -129,4 +140,14 @@ fn describe(via: &Via) -> ViaEntry {
         source: via.source.clone(),
         required: None,
     }
+}
+
+/// Stored records hold these, so the method must never change.
+fn hash_launch(launch: &Launch, shell: &Shell) -> String {
+    let mut parts: Vec<_> = launch.templates().map(|template| template.text.as_str()).collect();
+    if parts.contains(&"{args}") {
+        parts.extend(shell.args_on(Os::CURRENT).iter().map(String::as_str));
+    }
+    parts.extend(launch.files.keys().map(String::as_str));
+    hash(parts.into_iter().map(str::as_bytes))
 }

@@ -142,3 +142,38 @@ fn a_cell_that_was_skipped_before_is_no_loss() {
         project.run(&["diff", "old.json", new]).success().stdout(contains("1 skipped"));
     }
 }
+
+/// The launches of a via `own` are `ours`, for the shell under test, and `theirs`, for fish.
+fn with_launches(ours: &str, theirs: &str) -> String {
+    let launch = |shell, after| {
+        format!(
+            "{{ shell = '{shell}', argv = ['{{shell}}', '{{args}}', '-c', '{{text}}{after}'] }}"
+        )
+    };
+    let launches = [launch(*SHELL, ours), launch("fish", theirs)].join(", ");
+    let cases = case("a", "exitwith 0", "via = ['command', 'own']");
+    format!("{cases}[[via]]\nname = 'own'\nlaunch = [{launches}]\n")
+}
+
+#[rstest]
+#[case::its_own_launch("; exit 3", "", 0, "1 unchanged, 0 changed, 1 edited")]
+#[case::another_shells_launch("", "; exit 3", 1, "1 unchanged, 1 changed")]
+fn only_an_edit_to_its_own_launch_excuses_a_change(
+    #[case] ours: &str,
+    #[case] theirs: &str,
+    #[case] status: i32,
+    #[case] counts: &str,
+) {
+    let project = Project::with(with_launches("", ""));
+    let mut old = project.json(&[], 2);
+    project.write("same.json", old.to_string());
+    old["cells"][1]["code"] = json!(9);
+    project.write("old.json", old.to_string());
+    old["shells"][0].as_object_mut().unwrap().remove("launches").unwrap();
+    project.write("older.json", old.to_string());
+
+    project.write("matrix.toml", with_launches(ours, theirs));
+    project.run(&["diff", "old.json", *SHELL]).code(status).stdout(contains(counts));
+    project.run(&["diff", "older.json", *SHELL]).code(1);
+    project.run(&["diff", "same.json", *SHELL]).success().stdout(contains("0 changed"));
+}

@@ -196,3 +196,27 @@ fn matrices_of_one_name_are_told_apart(#[values(Age::New, Age::Old)] stored_age:
     let (_, stored) = record(&project, &["--matrix", "two/matrix.toml"], 2);
     assert!(stored.contains("\"case\": \"b\""), "{stored}");
 }
+
+#[test]
+fn a_flaw_is_stored_without_the_machines_path() {
+    let project =
+        Project::with(case("a", "exit 1", "expect = [{ code = 1 }, { via = 'file', code = 2 }]"));
+    let (_, relative) = record(&project, &[], 2);
+    let (_, absolute) =
+        record(&project, &["--matrix", project.path("matrix.toml").to_str().unwrap()], 2);
+    assert_has(&relative, &["selects no cell"]);
+    assert_eq!(undated(&relative), undated(&absolute));
+}
+
+#[test]
+fn a_selection_drops_the_cells_of_a_launch_that_was_edited() {
+    let matrix = |after| {
+        let argv = format!("['{{shell}}', '{{args}}', '-c', '{{text}}{after}']");
+        let via = format!("[[via]]\nname = 'command'\nlaunch = [{{ argv = {argv} }}]\n");
+        passing("a", 1) + &passing("b", 2) + &via
+    };
+    let project = Project::with(matrix(""));
+    record(&project, &[], 0);
+    project.write("matrix.toml", matrix(" "));
+    project.run(&["record", "a"]).success().stderr(contains("dropped 1 cell, of b"));
+}

@@ -4,7 +4,7 @@
 //! drops or replaces stored cells only where it can tell that they came from its own matrix.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
@@ -58,6 +58,10 @@ impl Shelf<'_> {
         let mut files = Vec::new();
         let mut stored = Vec::new();
         for (path, mut new) in parts {
+            new.matrix = Some(self.matrix_name());
+            for flaw in new.cases.iter_mut().flat_map(|case| &mut case.flaws) {
+                flaw.file = portable(Path::new(&flaw.file));
+            }
             let mut dropped = Vec::new();
             if path.is_file() {
                 let old = Record::read(&path).map_err(|error| {
@@ -80,8 +84,9 @@ impl Shelf<'_> {
         let is_ours = old.cells.iter().all(|cell| new.shells[0].ran(cell))
             && (self.loses_nothing(old, &new) || self.made(old));
         if !is_ours && self.foreign == Foreign::Refuse {
+            let maker = old.matrix.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
             let path = path.display();
-            return Err(Error::new(format!("{path} may hold the cells of another matrix"))
+            return Err(Error::new(format!("{path} may hold the cells of another matrix{maker}"))
                 .help("nothing was written: name another --out, or add --replace to drop them"));
         }
         Ok(if is_ours && self.extent == Extent::Part { old.updated(new) } else { new })
@@ -98,9 +103,21 @@ impl Shelf<'_> {
 
     /// Whether `old` can be told to come from this matrix, as it was before an edit.
     fn made(&self, old: &Record) -> bool {
-        let name_fits = !self.neighbour_made(old);
+        let name_fits = match &old.matrix {
+            Some(name) => self.is_named(name),
+            None => !self.neighbour_made(old),
+        };
         // Many matrices are named matrix.toml, so the name alone proves little.
         name_fits && self.shares_a_case(old)
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        if name == self.matrix_name() {
+            return true;
+        }
+        // It may have been named from another folder, unless the name is another file's here.
+        let Origin::Disk(own) = self.origin().identity() else { return false };
+        own.ends_with(name) && !Path::new(name).canonicalize().is_ok_and(|named| named != own)
     }
 
     /// For a record that names no matrix: one nearby still has a case that this one lacks.
@@ -149,6 +166,21 @@ impl Shelf<'_> {
         let Origin::Disk(path) = self.origin().identity() else { return None };
         path.parent().map(Path::to_owned)
     }
+
+    fn matrix_name(&self) -> String {
+        match self.origin() {
+            Origin::Disk(path) => portable(path),
+            Origin::Builtin(_) => "builtin".to_owned(),
+        }
+    }
+}
+
+/// A path as it was typed, or only its file's name if the rest would be the machine's.
+fn portable(path: &Path) -> String {
+    let path = path.strip_prefix(".").unwrap_or(path);
+    let leads_down = path.components().all(|part| matches!(part, Component::Normal(_)));
+    let name = if leads_down { path.as_os_str() } else { path.file_name().unwrap_or_default() };
+    Origin::Disk(name.into()).name()
 }
 
 fn entries(matrix: &Matrix) -> impl Iterator<Item = CaseEntry> {
