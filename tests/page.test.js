@@ -35,7 +35,7 @@ const shown = (page) => page.locator("th.case a").allTextContents();
 
 test("observed, cited and unknown values differ in their text", async (t) => {
   const page = await open(t, "records");
-  const row = page.locator("tbody", { has: page.getByRole("link", { name: "program-then-output", exact: true }) });
+  const row = page.locator("tbody", { has: page.getByRole("link", { name: "last-command-wins", exact: true }) });
   for (const [kind, text] of [["observed", "0 !!"], ["cited", "(0 !!)"], ["unknown", "?"]]) {
     assert.equal(await row.locator(`.value.${kind}`).first().textContent(), text);
   }
