@@ -105,7 +105,7 @@ pub fn record(RecordArgs { run: args, out: folder, replace }: &RecordArgs) -> Re
 /// One side of a diff, checked but not yet run.
 enum Side<'m> {
     Stored(Record),
-    Live(Runner<'m>),
+    Live(Box<Runner<'m>>),
 }
 
 impl<'m> Side<'m> {
@@ -118,7 +118,7 @@ impl<'m> Side<'m> {
     fn open(side: &str, args: &DiffArgs, matrix: Option<&'m Matrix>) -> Result<Self> {
         if let Some(matrix) = matrix.filter(|_| !Self::is_stored(side)) {
             let runner = Runner::new(matrix, &args.narrow.on(vec![Named::from(side)]), args.jobs)?;
-            return runner.probe(&[0]).map(|()| Self::Live(runner));
+            return runner.probe(&[0]).map(|()| Self::Live(Box::new(runner)));
         }
         let mut record = Record::read(Path::new(side))?;
         if let Some(matrix) = matrix {
