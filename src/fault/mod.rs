@@ -6,6 +6,8 @@
 //! says what the host makes of it.
 
 mod control;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::cell::RefCell;
 use std::fmt;

@@ -98,12 +98,13 @@ impl Errand<'_> {
         folder.write(result, b"", false)?;
         let program = self.invocation.locate(scratch);
         let run = || {
+            // A background job may reach its call after the shell has ended.
             let options = RunOptions {
                 program: &program,
                 dir: folder.path(),
                 env: &self.env,
                 timeout: self.timeout,
-                streams: Streams::default(),
+                streams: Streams { linger: HANG, ..Streams::default() },
             };
             self.invocation.run(&folder, options)
         };

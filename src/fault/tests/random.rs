@@ -1,0 +1,175 @@
+//! Random scripts give the same status with real programs as their skeletons do, for each fault.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use rstest::rstest;
+
+use super::step;
+use crate::launch::invocation::RunOptions;
+use crate::outcome::{Code, Outcome};
+use crate::process::{DEFAULT_TIMEOUT, Streams};
+use crate::script::Goal;
+use crate::step::Step;
+use crate::trial::{Fault, Injection, Lab, Passes, World};
+use crate::workspace::folder::Folder;
+use crate::workspace::scratch::Scratch;
+
+/// Each `P` becomes a program of its own.
+const LEAVES: &[&str] = &[
+    "P",
+    "P a 'b c' >log 2>&1",
+    "P | P",
+    "! P",
+    "v=$(P)",
+    "v=`P`",
+    "export v=$(P)",
+    ": \"$(P)\"",
+    "v=$(P)$(P)",
+    "echo done",
+    "rc=$?",
+    "P || rc=$?",
+    "P || failed=\"$failed x\"",
+    "n=$((n + 1))",
+    "[ -n \"$v\" ]",
+    "[ -z \"$failed\" ]",
+    "[ $? -eq 0 ]",
+    "[ \"$rc\" = 0 -o $n -gt 1 ]",
+    "exit $rc",
+    "exit",
+    "false",
+    "set -e",
+    "set +e",
+    "P & wait $!",
+    "P & wait",
+    "env A=1 P",
+    ": \"${v:?}\"",
+    "P | grep -q out",
+    "echo a | xargs P",
+    "find . -maxdepth 0 -exec P {} \\;",
+    "sh -ec 'P; P'",
+    "trap 'exit $rc' EXIT",
+    "eval 'P && P'",
+    "case $? in 0) P ;; 7) exit 3 ;; *) exit 4 ;; esac",
+    "v=$(P | sed s/a/b/)",
+    "P | while read -r line; do P || exit 5; done",
+    "cat <<E\n$(P)\nE\n:",
+];
+const BASH_LEAVES: &[&str] = &[
+    "set -o pipefail",
+    "P | P; rc=${PIPESTATUS[0]}",
+    "[[ $rc -ne 0 && -n $v ]]",
+    "((n++))",
+    "P || list+=(\"$v\"); ((${#list[@]} < 2))",
+    "shopt -s inherit_errexit",
+    "trap 'exit 9' ERR",
+    "set -E",
+    "while read -r line; do P; done < <(P)",
+];
+/// `A` and `B` are scripts, and each `F` of a frame is one new function.
+const FRAMES: &[&str] = &[
+    "A\nB",
+    "A\nB",
+    "A\nB",
+    "{ A\n} && { B\n}",
+    "{ A\n} || { B\n}",
+    "( A\n)\nB",
+    "v=$( A\n)\nB",
+    "if A\nthen B\nfi",
+    "if ! { A\n}\nthen B\nelse exit 6\nfi",
+    "for i in 1 2; do A\ndone\nB",
+    "for i in 1 2; do { A\n} && break\ndone\nB",
+    "F() { A\n}\nF\nB",
+    "F() { A\n}\nF || { B\n}",
+    "F() { local w=$(P)\nA\nreturn $rc\n}\nF\nB",
+    "F() { \"$@\" || return 8\nA\n}\nF P\nB",
+    "k=0\nuntil P; do k=$((k + 1)); [ $k -lt 3 ] || break\ndone\nA\nB",
+    "{ A\n} | cat\nB",
+];
+
+fn scripts(leaves: Vec<&'static str>) -> impl Strategy<Value = String> {
+    prop::sample::select(leaves).prop_map(String::from).prop_recursive(3, 8, 2, |inner| {
+        (prop::sample::select(FRAMES), inner.clone(), inner, 0..u32::MAX).prop_map(
+            |(frame, a, b, id)| {
+                frame
+                    .replace('F', &format!("f{id}"))
+                    .replace('A', "\u{1}")
+                    .replace('B', "\u{2}")
+                    .replace('\u{1}', &a)
+                    .replace('\u{2}', &b)
+            },
+        )
+    })
+}
+
+fn numbered(script: &str) -> String {
+    let pieces = script.replace("PIPESTATUS", "\u{1}");
+    let pieces = pieces.split('P').enumerate().map(|(index, piece)| {
+        if index == 0 { piece.to_owned() } else { format!("p{index}{piece}") }
+    });
+    format!("rc=0 n=0 v=x failed=\n{}", pieces.collect::<String>().replace('\u{1}', "PIPESTATUS"))
+}
+
+/// Runs the real text. Its programs print a line, but for `failing`, which exits 7.
+fn real(step: &Step<'_>, programs: &[&str], failing: &str, scratch: &Scratch) -> Outcome {
+    let folder = Folder::new(scratch).unwrap();
+    for &program in programs {
+        let body = if program == failing {
+            "exit 7"
+        } else {
+            "trap '' PIPE; echo out 2>/dev/null; exit 0"
+        };
+        folder
+            .write(&format!("bin/{program}"), format!("#!/bin/sh\n{body}\n").as_bytes(), true)
+            .unwrap();
+    }
+    let env = &BTreeMap::from([(
+        "PATH".to_owned(),
+        format!("{}/bin:/usr/bin:/bin", folder.path().display()),
+    )]);
+    let options = RunOptions {
+        program: step.path.as_ref(),
+        dir: folder.path(),
+        env,
+        timeout: DEFAULT_TIMEOUT,
+        streams: Streams::default(),
+    };
+    step.invocation(&step.text).unwrap().run(&folder, options).unwrap().0.outcome
+}
+
+#[rstest]
+#[case("bash")]
+#[test_with::executable(dash)]
+#[case("dash")]
+fn a_skeleton_gives_the_status_of_its_script(#[case] shell: &str) {
+    let scratch = Scratch::new().unwrap();
+    let lab = Lab::new(&scratch);
+    let strategy = scripts([LEAVES, if shell == "bash" { BASH_LEAVES } else { &[] }].concat());
+    let mut runner = TestRunner::deterministic();
+    let mut outcomes = std::collections::BTreeSet::new();
+    for round in 0..120 {
+        let text = numbered(&strategy.new_tree(&mut runner).unwrap().current());
+        let step = step(shell, "file", &format!("{}{text}", ["", "set -e\n"][round % 2]));
+        let script = lab.read(&step, Goal::default()).unwrap();
+        let bench = lab.bench(&step, &script.skeleton).unwrap();
+        let names = script.calls.iter().map(|call| call.words[0].text.as_str());
+        let programs: Vec<_> = names.clone().filter(|name| name.starts_with('p')).collect();
+        let faults =
+            names.enumerate().filter(|(_, name)| programs.contains(name)).map(|(call, name)| {
+                (Some(Injection { call, fault: Fault::Fails(Code(7)), passes: Passes::All }), name)
+            });
+        for (injection, failing) in faults.chain([(None, "none")]) {
+            let trial = lab.run(&bench, &World::default().with(injection)).unwrap();
+            let expected = real(&step, &programs, failing, &scratch);
+            assert_eq!(
+                trial.finished.outcome, expected,
+                "{failing} fails in:\n{}\n\n{}",
+                step.text, script.skeleton.text
+            );
+            outcomes.insert(expected);
+        }
+    }
+    assert!(outcomes.len() >= 5, "{outcomes:?}");
+}
