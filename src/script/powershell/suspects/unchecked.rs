@@ -1,6 +1,6 @@
 //! What loses the status of a call that nothing reads.
 
-use super::flow::{self, Sequel};
+use super::flow::Sequel;
 use super::{Reader, causes, suspect};
 use crate::finding::Intent;
 use crate::script::Suspect;
