@@ -1,7 +1,8 @@
 //! The words of a call, and what the step wants of it.
 
+use super::binding::{self};
 use super::command::{self, Role};
-use super::survey::{self, Survey};
+use super::survey::Survey;
 use super::tree::{Kind, Node};
 use crate::script::{Call, Purpose, Suspect, Word};
 
@@ -108,7 +109,7 @@ pub fn purpose<'t>(survey: &Survey<'t>, command: Node<'t>) -> Purpose {
             Kind::Block | Kind::NamedBlock => break,
             Kind::Assignment => {
                 let is_discarded =
-                    above.first().is_some_and(|left| survey::is_variable(left, "null"));
+                    above.first().is_some_and(|left| binding::is_variable(left, "null"));
                 if is_discarded {
                     return purpose;
                 }
@@ -118,7 +119,7 @@ pub fn purpose<'t>(survey: &Survey<'t>, command: Node<'t>) -> Purpose {
                     Purpose::Value
                 };
             }
-            Kind::Cast if survey::has_type(above, &["void"]) => return purpose,
+            Kind::Cast if binding::has_type(above, &["void"]) => return purpose,
             Kind::Command if purpose != Purpose::Value && prints(survey, above) => {
                 purpose = Purpose::Display;
             }
@@ -157,8 +158,8 @@ fn exports(statement: Node) -> bool {
 }
 
 fn is_exported_later(survey: &Survey, assignment: Node) -> bool {
-    let variables = assignment.first().map(survey::targets).unwrap_or_default();
-    let mentions = variables.into_iter().flat_map(|set| survey.mentions(&survey::name(set)));
+    let variables = assignment.first().map(binding::targets).unwrap_or_default();
+    let mentions = variables.into_iter().flat_map(|set| survey.mentions(&binding::name(set)));
     let later = mentions.filter(|mention| mention.index > assignment.index).take(20);
     later
         .filter_map(|&mention| mention.statement())

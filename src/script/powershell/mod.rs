@@ -3,6 +3,8 @@
 //! The caller runs [`PARSER`] once on a [`request`] for any number of texts, and [`scripts`] turns
 //! its answer into a [`Script`] for each. This module starts nothing.
 
+mod answer;
+mod binding;
 mod call;
 
 mod command;
@@ -17,9 +19,10 @@ mod tree;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use self::answer::Answer;
 use self::survey::Survey;
 use self::suspects::flow;
-use self::tree::{Answer, Tree};
+use self::tree::Tree;
 use super::{Goal, Script, SyntaxError};
 use crate::error::{Error, Result};
 

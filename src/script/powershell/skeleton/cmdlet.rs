@@ -2,8 +2,8 @@
 
 use super::command::is_piped_into;
 use super::{Generator, UNKNOWN, after, member};
+use crate::script::powershell::binding;
 use crate::script::powershell::command::{self, LISTS, abbreviates};
-use crate::script::powershell::survey;
 use crate::script::powershell::tree::{Kind, Node};
 
 impl<'t> Generator<'_, 't> {
@@ -83,7 +83,7 @@ impl<'t> Generator<'_, 't> {
             "new-object" => {
                 format!(
                     "& {{ , {} }}",
-                    member::collection(&survey::type_name(*arguments.first()?))?
+                    member::collection(&binding::type_name(*arguments.first()?))?
                 )
             }
             _ => return None,

@@ -1,8 +1,8 @@
 //! The skeleton of pipelines and commands.
 
 use super::{Generator, UNKNOWN, expression, helper};
+use crate::script::powershell::binding;
 use crate::script::powershell::command::{self, Role, has_switch};
-use crate::script::powershell::survey;
 use crate::script::powershell::tree::{Kind, Node};
 
 impl<'t> Generator<'_, 't> {
@@ -146,23 +146,23 @@ impl<'t> Generator<'_, 't> {
     }
 
     fn function_use(&mut self, node: Node<'t>, function: Node<'t>, operator: &str) -> String {
-        let mut text = format!("{operator} {}", self.names.function(&survey::name(function)));
-        let bound = survey::bind(node, function);
+        let mut text = format!("{operator} {}", self.names.function(&binding::name(function)));
+        let bound = binding::bind(node, function);
         let mut rest = String::new();
         for &(parameter, value) in &bound {
             let value = if value.is(Kind::Flag) { "$true".to_owned() } else { self.value(value) };
             match parameter.and_then(|parameter| parameter.child(Kind::Variable)) {
                 Some(name) => {
-                    text += &format!(" -{}:{value}", self.names.variable(&survey::name(name)))
+                    text += &format!(" -{}:{value}", self.names.variable(&binding::name(name)))
                 }
                 None => rest += &format!(" {value}"),
             }
         }
-        if survey::is_splatted(node) {
-            for parameter in survey::parameters(function) {
+        if binding::is_splatted(node) {
+            for parameter in binding::parameters(function) {
                 let Some(name) = parameter.child(Kind::Variable) else { continue };
                 if bound.iter().all(|(taken, _)| *taken != Some(parameter)) {
-                    text += &format!(" -{}:{UNKNOWN}", self.names.variable(&survey::name(name)));
+                    text += &format!(" -{}:{UNKNOWN}", self.names.variable(&binding::name(name)));
                 }
             }
         }

@@ -1,21 +1,9 @@
 //! The skeleton of values and tests. Each is a literal, a variable, or in parentheses.
 
 use super::{Generator, UNKNOWN, helper};
-use crate::script::powershell::survey::{self, type_name};
+use crate::script::powershell::binding::{self, type_name};
 use crate::script::powershell::tree::{Kind, Node};
 use crate::script::protocol::PASS_LIMIT;
-
-/// Variables that keep their names, since PowerShell gives them their meaning.
-const AUTOMATIC: [&str; 8] = [
-    "?",
-    "_",
-    "ErrorActionPreference",
-    "false",
-    "LASTEXITCODE",
-    "null",
-    "PSNativeCommandUseErrorActionPreference",
-    "true",
-];
 
 /// How the choices within a test answer.
 #[derive(Clone, Copy)]
@@ -88,7 +76,7 @@ pub fn step_of(node: Node) -> Option<&'static str> {
 pub fn is_known(node: Node) -> bool {
     node.descendants().all(|node| match node.kind() {
         Kind::Variable => {
-            ["?", "lastexitcode", "true", "false", "null"].contains(&survey::name(node).as_str())
+            ["?", "lastexitcode", "true", "false", "null"].contains(&binding::name(node).as_str())
         }
         Kind::Binary => exact_operator(node.detail()).or(logical_operator(node)).is_some(),
         Kind::Unary => is_negation(node),
@@ -186,7 +174,7 @@ impl<'t> Generator<'_, 't> {
             return value;
         }
         // A variable that the step fills, as with the name of what failed, is taken to be full.
-        let setters = self.survey.setters(&survey::name(bare));
+        let setters = self.survey.setters(&binding::name(bare));
         if bare.is(Kind::Variable) && setters.len() > 1 {
             return self.choose(&value, Test { usual: true, ..test });
         }
@@ -195,31 +183,6 @@ impl<'t> Generator<'_, 't> {
 
     pub(super) fn choose(&mut self, value: &str, test: Test) -> String {
         helper(test.operation, &[value, &self.choice().to_string(), &format!("${}", test.usual)])
-    }
-
-    fn variable(&mut self, node: Node<'t>) -> String {
-        let name = survey::name(node);
-        let is_in_block =
-            || node.ancestors().any(|n| matches!(n.kind(), Kind::Function | Kind::BlockLiteral));
-        match name.as_str() {
-            "psitem" => "$_".to_owned(),
-            "args" if is_in_block() => "$args".to_owned(),
-            _ if automatic(&name).is_some() => self.target(node),
-            _ if self.survey.setters(&name).is_empty() => UNKNOWN.to_owned(),
-            _ if name.contains(':') && !name.starts_with("env:") => UNKNOWN.to_owned(),
-            _ => self.target(node),
-        }
-    }
-
-    /// A variable as it is set. One on a drive, such as `${C:\file}`, is an ordinary one here.
-    pub(super) fn target(&mut self, variable: Node) -> String {
-        let (scope, name) = survey::scoped(variable);
-        match automatic(&name) {
-            Some("?") => "$?".to_owned(),
-            Some(automatic) => format!("${scope}{automatic}"),
-            None if name.starts_with("env:") => self.names.environment_variable(&name),
-            None => format!("${scope}{}", self.names.variable(&name)),
-        }
     }
 
     fn expandable(&mut self, node: Node<'t>) -> String {
@@ -288,12 +251,6 @@ impl<'t> Generator<'_, 't> {
         }
     }
 
-    /// `++` or `--` as a statement.
-    pub(super) fn count(&mut self, node: Node<'t>) -> String {
-        let step = step_of(node).unwrap_or("0");
-        self.store(node.first().unwrap_or(node), true, |_, old| operation("Plus", old, step))
-    }
-
     fn ternary(&mut self, node: Node<'t>) -> String {
         let [condition, yes, no] = node.children().collect::<Vec<_>>()[..] else {
             return self.unknown(node);
@@ -326,8 +283,4 @@ impl<'t> Generator<'_, 't> {
             _ => helper("Derive", &[&value]),
         }
     }
-}
-
-fn automatic(name: &str) -> Option<&'static str> {
-    AUTOMATIC.into_iter().find(|automatic| automatic.eq_ignore_ascii_case(name))
 }

@@ -2,7 +2,7 @@
 
 use super::expression::Test;
 use super::{Generator, UNKNOWN, after, helper};
-use crate::script::powershell::survey::{self, type_name};
+use crate::script::powershell::binding::{self, type_name};
 use crate::script::powershell::tree::{Kind, Node};
 
 /// The type of a static member or else nothing, and the member's name, in lower case.
@@ -119,7 +119,7 @@ impl<'t> Generator<'_, 't> {
                 format!("$($null = {})", helper("Append", &[&operands.join(" ")]))
             }
             ("console", ..) => format!("$($null = {})", self.unknown(node)),
-            ("", ..) if !survey::is_variable(receiver, "_") => self.other_method(node, receiver),
+            ("", ..) if !binding::is_variable(receiver, "_") => self.other_method(node, receiver),
             _ => self.unknown(node),
         }
     }

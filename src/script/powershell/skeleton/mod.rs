@@ -9,6 +9,7 @@ mod expression;
 mod member;
 mod names;
 mod statement;
+mod variable;
 
 use std::collections::HashSet;
 

@@ -2,7 +2,7 @@
 
 use super::expression::{self, Test};
 use super::{Generator, UNKNOWN, after, helper};
-use crate::script::powershell::survey::{self, has_type, type_name};
+use crate::script::powershell::binding::{self, has_type, type_name};
 use crate::script::powershell::tree::{Kind, Node};
 use crate::script::protocol::PASS_LIMIT;
 
@@ -10,7 +10,7 @@ impl<'t> Generator<'_, 't> {
     /// A script whose text follows other text, so that it can have no `param` and no named blocks.
     pub(super) fn inline_script(&mut self, script: Node<'t>) -> String {
         let mut parts = Vec::new();
-        for parameter in survey::parameters(script) {
+        for parameter in binding::parameters(script) {
             let Some(variable) = parameter.child(Kind::Variable) else { continue };
             let default = variable.later_siblings().next();
             // A default such as 3 is a count of tries, which must really run out.
@@ -29,7 +29,7 @@ impl<'t> Generator<'_, 't> {
     /// A function or a script block, with its braces.
     pub(super) fn body(&mut self, owner: Node<'t>) -> String {
         let mut text = "{ ".to_owned();
-        let parameters = survey::parameters(owner).into_iter();
+        let parameters = binding::parameters(owner).into_iter();
         let parameters: Vec<_> = parameters.filter_map(|p| self.parameter(p)).collect();
         if !parameters.is_empty() {
             text += &format!("param({}) ", parameters.join(", "));
@@ -65,7 +65,7 @@ impl<'t> Generator<'_, 't> {
             None if has_type(parameter, &["switch", "bool"]) => "$false".to_owned(),
             None => "$null".to_owned(),
         };
-        Some(format!("${} = {default}", self.names.variable(&survey::name(variable))))
+        Some(format!("${} = {default}", self.names.variable(&binding::name(variable))))
     }
 
     pub(super) fn statements(&mut self, block: Node<'t>) -> String {
@@ -97,7 +97,7 @@ impl<'t> Generator<'_, 't> {
                 None => String::new(),
             },
             Kind::Function => {
-                let (scope, name) = survey::scoped(node);
+                let (scope, name) = binding::scoped(node);
                 format!("function {scope}{} {}", self.names.function(&name), self.body(node))
             }
             Kind::Throw if node.first().is_none() => "throw".to_owned(),
@@ -126,7 +126,7 @@ impl<'t> Generator<'_, 't> {
         let Some(code) = code else { return String::new() };
         if let Some(variable) = self.survey.never_set(code) {
             // It is really read, since strict mode refuses that.
-            return format!("${}", self.names.variable(&survey::name(variable)));
+            return format!("${}", self.names.variable(&binding::name(variable)));
         }
         let value = self.value(code);
         if expression::is_known(code) {
@@ -287,52 +287,5 @@ impl<'t> Generator<'_, 't> {
         }
         self.drop_unfollowed(handler, "no call raises an error of this type");
         None
-    }
-
-    fn assignment(&mut self, node: Node<'t>) -> String {
-        let (Some(left), Some(right)) = (node.first(), node.last()) else { return String::new() };
-        let is_part = matches!(left.kind(), Kind::Member | Kind::Index);
-        let is_preference = survey::is_variable(left, "erroractionpreference");
-        if node.detail() == "Equals" && !is_part && !is_preference {
-            let targets: Vec<_> =
-                survey::targets(left).into_iter().map(|v| self.target(v)).collect();
-            let targets = if targets.is_empty() { "$null".to_owned() } else { targets.join(", ") };
-            let value = self.statement(right);
-            let is_list = has_type(left, &["array"]) || left.source().contains("[]]");
-            if has_type(left, &["arraylist", "list"]) {
-                return format!("{targets} = [Collections.ArrayList] @({value})");
-            }
-            // What a loop collects is a list whose length is known, even if its items are not.
-            if is_list || matches!(right.kind(), Kind::ForEach | Kind::For) {
-                return format!("{targets} = @({value})");
-            }
-            return format!("{targets} = {}", if value.is_empty() { "$null" } else { &value });
-        }
-        let operator = node.detail().trim_end_matches("Equals").to_owned();
-        self.store(left, expression::sets_status(right), |generator, old| {
-            let new = generator.value(right);
-            match operator.as_str() {
-                "" if is_preference => helper("Preference", &[&new, "$ErrorActionPreference"]),
-                "" => new,
-                operator => expression::operation(operator, old, &new),
-            }
-        })
-    }
-
-    /// Sets a variable or a part of one to what `new` makes of its old value.
-    pub(super) fn store(
-        &mut self,
-        place: Node<'t>,
-        sets_status: bool,
-        new: impl FnOnce(&mut Self, &str) -> String,
-    ) -> String {
-        let cast = if sets_status { "[object]" } else { "" };
-        if let Some(&variable) = survey::targets(place).first() {
-            let old = self.value(variable);
-            return format!("{} = {cast}{}", self.target(variable), new(self, &old));
-        }
-        let [whole, key] = self.part(place);
-        let new = new(self, &helper("Part", &[&whole, &key]));
-        format!("$null = {cast}{}", helper("SetPart", &[&whole, &key, &new]))
     }
 }

@@ -1,8 +1,9 @@
 //! What the text does after a call. It only names suspects, and a run decides between them.
 
+use crate::script::powershell::binding::{self, is_variable};
 use crate::script::powershell::call;
 use crate::script::powershell::command::{self, Role};
-use crate::script::powershell::survey::{self, Survey, is_variable};
+use crate::script::powershell::survey::Survey;
 use crate::script::powershell::tree::{Kind, Node};
 
 /// How far a search follows functions out to their uses.
@@ -78,7 +79,7 @@ fn process_sequel<'t>(survey: &Survey<'t>, call: Node<'t>) -> Sequel<'t> {
         return Sequel::Read(member);
     }
     let Some(variable) = holder(call) else { return Sequel::End };
-    let mentions = survey.mentions(&survey::name(variable)).iter();
+    let mentions = survey.mentions(&binding::name(variable)).iter();
     let later = mentions.filter(|mention| mention.index > call.index).filter_map(|m| m.parent());
     let mut reads = later.take_while(|above| !above.is(Kind::Assignment)).filter(reads_code);
     reads.find(|&read| !is_printed(survey, read)).map_or(Sequel::End, Sequel::Read)
@@ -223,10 +224,10 @@ fn is_set(variable: Node) -> bool {
 pub fn tests<'t>(survey: &Survey<'t>, read: Node<'t>) -> Vec<Node<'t>> {
     let Some(statement) = read.statement() else { return Vec::new() };
     let saved = statement.first().filter(|_| statement.is(Kind::Assignment));
-    let Some(&variable) = saved.map(survey::targets).unwrap_or_default().first() else {
+    let Some(&variable) = saved.map(binding::targets).unwrap_or_default().first() else {
         return vec![statement];
     };
-    let mentions = survey.mentions(&survey::name(variable)).iter();
+    let mentions = survey.mentions(&binding::name(variable)).iter();
     let later = mentions.filter(|mention| mention.index >= statement.end());
     let reads = later.take_while(|&&mention| !is_set(mention)).take(8);
     reads.filter(|&&read| !is_printed(survey, read)).filter_map(|&read| read.statement()).collect()

@@ -13,9 +13,10 @@ use indexmap::IndexSet;
 
 use self::flow::Sequel;
 use self::rewrite::{Editor, Ending};
+use super::binding::{self};
 use super::call;
 use super::command::Role;
-use super::survey::{self, Survey};
+use super::survey::Survey;
 use super::tree::{Kind, Node};
 use crate::finding::{Cause, Intent};
 use crate::script::edit::{Edit, Rewrite};
@@ -183,7 +184,7 @@ impl<'t> Reader<'_, 't> {
         let is_local = |left: &Node| {
             let owner = left.ancestors().find(|above| above.is(Kind::Script));
             let is_before = left.index < call.index && owner.is_some_and(|owner| owner.holds(call));
-            is_before && survey::scoped(*left).0 != "global:"
+            is_before && binding::scoped(*left).0 != "global:"
         };
         let set = self.survey.setters("lastexitcode").iter().filter_map(|setter| setter.first());
         let local: Vec<_> = set.filter(is_local).take(SHARED_LIMIT).collect();

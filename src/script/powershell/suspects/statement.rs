@@ -4,9 +4,9 @@ use super::flow::{self, Sequel};
 use super::{Reader, causes, suspect};
 use crate::script::Suspect;
 use crate::script::edit::Edit;
+use crate::script::powershell::binding::{self, is_variable};
 use crate::script::powershell::call;
 use crate::script::powershell::command::{self, LISTS, Role};
-use crate::script::powershell::survey::{self, is_variable};
 use crate::script::powershell::tree::{Kind, Node};
 
 impl<'t> Reader<'_, 't> {
@@ -67,7 +67,7 @@ impl<'t> Reader<'_, 't> {
 
     /// The later statement that waits for the process of a `Start-Process`.
     fn wait(self, call: Node<'t>) -> Option<Node<'t>> {
-        let holder = flow::holder(call).map(survey::name).unwrap_or_default();
+        let holder = flow::holder(call).map(binding::name).unwrap_or_default();
         let later = self.survey.mentions(&holder).iter().filter(|node| node.index > call.index);
         let mut statements = [&call].into_iter().chain(later).filter_map(|&n| n.statement());
         statements.find(|statement| {

@@ -3,7 +3,7 @@
 use super::{Reader, causes, flow, suspect, unchecked};
 use crate::finding::Cause;
 use crate::script::Suspect;
-use crate::script::powershell::survey::{self, is_variable};
+use crate::script::powershell::binding::{self, is_variable};
 use crate::script::powershell::tree::{Kind, Node};
 
 impl<'t> Reader<'_, 't> {
@@ -52,7 +52,7 @@ impl<'t> Reader<'_, 't> {
 
     /// A status that goes into a variable, and no further.
     fn only_saved(self, call: Node<'t>, assignment: Node<'t>) -> Suspect {
-        let name = assignment.first().map(survey::name).unwrap_or_default();
+        let name = assignment.first().map(binding::name).unwrap_or_default();
         let later = self.survey.setters(&name).iter().find(|later| later.index > assignment.index);
         match later {
             Some(&later) => self.checked(call, suspect(causes::LATER_PROGRAM, later)),
@@ -105,7 +105,7 @@ impl<'t> Reader<'_, 't> {
         }
         let conditions: Vec<_> = repetition.all(Kind::Pipeline).collect();
         let is_in_condition = |variable: Node| {
-            let mentions = self.survey.mentions(&survey::name(variable)).iter();
+            let mentions = self.survey.mentions(&binding::name(variable)).iter();
             mentions.copied().any(|mention| conditions.iter().any(|part| part.holds(mention)))
         };
         let assignments = test.descendants().filter(|node| node.is(Kind::Assignment));
@@ -155,7 +155,7 @@ impl<'t> Reader<'_, 't> {
         let flag =
             setter.first().filter(|_| matches!(setter.kind(), Kind::Assignment | Kind::Unary))?;
         let function = flag.ancestors().find(|above| above.is(Kind::Function))?;
-        let (scope, name) = survey::scoped(flag);
+        let (scope, name) = binding::scoped(flag);
         let mentions = self.survey.mentions(&name);
         let is_read_within = |n: &Node| {
             function.holds(*n) && !n.parent().is_some_and(|set| set.kind() == setter.kind())
@@ -210,7 +210,7 @@ fn overwrites(assignment: Node) -> bool {
     let Some(left) = assignment.first().filter(|left| left.is(Kind::Variable)) else {
         return false;
     };
-    let name = survey::name(left);
+    let name = binding::name(left);
     let mentions = assignment.descendants().filter(|&node| is_variable(node, &name));
     assignment.detail() == "Equals" && mentions.count() == 1
 }

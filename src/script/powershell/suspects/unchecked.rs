@@ -4,9 +4,9 @@ use super::flow::Sequel;
 use super::{Reader, causes, suspect};
 use crate::finding::Intent;
 use crate::script::Suspect;
+use crate::script::powershell::binding::is_variable;
 use crate::script::powershell::call;
 use crate::script::powershell::command::{self, LISTS, Role};
-use crate::script::powershell::survey::is_variable;
 use crate::script::powershell::tree::{Kind, Node};
 
 impl<'t> Reader<'_, 't> {
