@@ -151,3 +151,24 @@ fn nothing_is_blessed_under_wine() {
         .code(2)
         .stderr(contains("no evidence"));
 }
+
+#[test]
+fn the_next_cell_finds_its_temporary_folder_empty() {
+    let look = "if (-not (Test-Path $env:TEMP/left) -and $env:TMP -eq $env:TEMP) { exit 7 }";
+    let matrix = case("first", "Set-Content $env:TEMP/left a", "expect = 0")
+        + &case("second", look, "expect = 7");
+    Project::with(matrix).run(&["--jobs", "1"]).success();
+}
+
+#[rstest]
+#[case("exitwith 0", 0)]
+#[case("Start-Process exitwith '0 --sleep 600' -NoNewWindow; exitwith 0", 2)]
+fn output_is_cut_off_only_by_a_child_that_holds_it(#[case] run: &str, #[case] status: i32) {
+    Project::with(case("a", run, "stdout.lacks = 'late'\nexpect = 0")).run(&[]).code(status);
+}
+
+#[rstest]
+fn a_stub_runs(#[values("guard", "./tools/guard", "./tools/guard.cmd", "./guard.ps1")] name: &str) {
+    let run = format!("{name} a; exit $LASTEXITCODE");
+    Project::with(case("a", &run, &format!("stubs.'{name}' = 7\nexpect = 7"))).run(&[]).success();
+}
