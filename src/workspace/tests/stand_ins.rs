@@ -89,6 +89,18 @@ fn a_watched_program_meets_the_other_stand_ins() {
 }
 
 #[test]
+fn watching_a_program_does_not_put_it_on_a_path_that_lacks_it() {
+    let scratch = scratch();
+    let mut folder = Folder::new(&scratch).unwrap();
+    folder.stand_in("uname", Behaviour::Watch(which::which("uname").unwrap())).unwrap();
+    let bash = which::which("bash").unwrap();
+    let args = ["-c", "uname"].map(str::to_owned);
+    let env = vec![("PATH".as_ref(), "/no-programs".as_ref())];
+    let (finished, _) = folder.run(Job { env, ..job(&folder, &bash, &args) }).unwrap();
+    assert_eq!(finished.outcome.to_string(), "127");
+}
+
+#[test]
 fn of_calls_at_one_time_exactly_one_fails() {
     let scratch = scratch();
     let mut folder = Folder::new(&scratch).unwrap();

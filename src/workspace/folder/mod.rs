@@ -1,19 +1,18 @@
 //! A cell's own folder: its files, its stand-ins, and the process that runs in it.
 
-use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+mod stand_ins;
+
+use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
-use std::{env, fs};
+use std::{fs, io};
 
 use super::environment;
 use super::job_files::JOB_FILES;
 use super::lane::{self, Lane};
 use super::probe::{self, program};
 use super::scratch::Scratch;
-use super::stand_in::{self, Behaviour, StandIn};
 use super::trace::TraceEntry;
 use crate::error::{Error, Result};
-use crate::outcome::Code;
 use crate::process::{self, Attempt, Finished, Job, secret, system};
 
 /// Where in a lane the stand-ins for names on PATH are. A cell that empties its working folder
@@ -27,6 +26,16 @@ enum Inherit {
     Bare,
 }
 
+/// Where the stand-ins come on PATH.
+#[derive(Clone, Copy, PartialEq)]
+enum Precedence {
+    NoStandIns,
+    /// First on the cell's own PATH. To watch a program must not put it on a PATH that lacks it.
+    Default,
+    /// First on any PATH, since the real programs must not run.
+    Always,
+}
+
 /// A cell's folder, emptied when dropped.
 pub struct Folder<'s> {
     scratch: &'s Scratch,
@@ -37,8 +46,7 @@ pub struct Folder<'s> {
     variables: Vec<(OsString, OsString)>,
     /// The name in the trace of each stand-in, by its role.
     names: Vec<String>,
-    /// The folder of stand-ins, once it has one.
-    stand_ins: Option<PathBuf>,
+    precedence: Precedence,
 }
 
 impl<'s> Folder<'s> {
@@ -50,7 +58,7 @@ impl<'s> Folder<'s> {
             inherit: Inherit::Most,
             variables: environment::temporary(&lane.path.join(lane::TEMPORARY)),
             names: Vec::new(),
-            stand_ins: None,
+            precedence: Precedence::NoStandIns,
             lane: Some(lane),
         })
     }
@@ -109,95 +117,6 @@ impl<'s> Folder<'s> {
         files.try_for_each(|(path, bytes, executable)| self.write(path, bytes, executable))
     }
 
-    /// Puts a stand-in that exits with `code` in place of a program's name or relative path.
-    pub fn stub(&mut self, program: &str, code: Code) -> Result<()> {
-        self.stand_in(program, Behaviour::Exit(code))
-    }
-
-    /// Puts a stand-in in place of a name on PATH, or of a path within this folder.
-    pub fn stand_in(&mut self, program: &str, behaviour: Behaviour) -> Result<()> {
-        self.install(program, &behaviour)
-            .map_err(|cause| Error::io("create a stand-in for", program.as_ref(), cause))
-    }
-
-    /// The same as [`Self::stand_in`].
-    pub fn install_stand_in(&mut self, program: &str, behaviour: Behaviour) -> Result<()> {
-        self.stand_in(program, behaviour)
-    }
-
-    fn install(&mut self, program: &str, behaviour: &Behaviour) -> io::Result<()> {
-        let relative = native(program);
-        let is_plain = |part| matches!(part, path::Component::Normal(_) | path::Component::CurDir);
-        if !relative.components().all(is_plain) || relative.file_name().is_none() {
-            return Err(io::Error::other("it is not within the cell's folder"));
-        }
-        let on_path = stand_in::is_on_path(program);
-        if on_path && self.stand_ins.is_none() {
-            self.keep_stand_ins_first()?;
-        }
-        let stand_in = self.next_stand_in(program, behaviour)?;
-        let in_folder = Path::new(lane::WORK).join(&relative);
-        let mut place = if on_path { native(STAND_INS).join(program) } else { in_folder.clone() };
-        let mut name = program.to_owned();
-        if cfg!(windows) && !stand_in::is_script(program) {
-            name = probe::program_name(&relative);
-            place.set_file_name(format!("{name}{}", env::consts::EXE_SUFFIX));
-            let path = self.lane().path.join(&place);
-            self.make_way(&path)?;
-            // The lane's own probe takes any damage, and is checked before the next cell.
-            fs::hard_link(&stand_in.probe, &path)
-                .or_else(|_| fs::copy(&stand_in.probe, &path).map(drop))?;
-        } else {
-            self.write_script(&stand_in, &place)?;
-        }
-        if on_path && stand_in::is_script(program) {
-            // `node guard.js` looks for a bare name here.
-            self.write_script(&stand_in, &in_folder)?;
-        }
-        self.add_role(&stand_in.role_line(&place, &name), name)
-    }
-
-    /// Makes the folder of stand-ins, with what puts it back in front of a PATH that has changed.
-    fn keep_stand_ins_first(&mut self) -> io::Result<()> {
-        let folder = self.lane().path.join(native(STAND_INS));
-        fs::create_dir(&folder)?;
-        fs::write(folder.join(".bash_env"), include_str!("bash_env.sh"))?;
-        self.stand_ins = Some(folder);
-        if let Some(real) = self.scratch.which("env").filter(|_| cfg!(unix)) {
-            let line = program::line(["", "env", "env", &real.to_string_lossy()]);
-            let behaviour = Behaviour::Watch(real);
-            let stand_in = self.next_stand_in("env", &behaviour)?;
-            self.write_script(&stand_in, &native(STAND_INS).join("env"))?;
-            self.add_role(&line, "env".to_owned())?;
-        }
-        Ok(())
-    }
-
-    fn next_stand_in<'a>(
-        &self,
-        program: &'a str,
-        behaviour: &'a Behaviour,
-    ) -> io::Result<StandIn<'a>> {
-        let probe = self.lane().probe().into_os_string().into_string();
-        let probe =
-            probe.map_err(|_| io::Error::other("the scratch folder's path is not Unicode"))?;
-        Ok(StandIn { program, behaviour, role: self.names.len(), probe })
-    }
-
-    /// `place` is a path in the lane.
-    fn write_script(&self, stand_in: &StandIn<'_>, place: &Path) -> io::Result<()> {
-        let path = self.lane().path.join(place);
-        self.make_way(&path)?;
-        system::write_executable(&path, stand_in.script(place).as_bytes())
-    }
-
-    fn add_role(&mut self, line: &str, name: String) -> io::Result<()> {
-        let path = self.lane().path.join(program::ROLES);
-        fs::File::options().create(true).append(true).open(path)?.write_all(line.as_bytes())?;
-        self.names.push(name);
-        Ok(())
-    }
-
     /// Makes way for a new file at `path`, which a link must not lead out of the lane.
     fn make_way(&self, path: &Path) -> io::Result<()> {
         if let Some(parent) = path.parent().filter(|parent| *parent != self.path) {
@@ -214,14 +133,15 @@ impl<'s> Folder<'s> {
     /// The PATH of a run that has none of its own: the stand-ins, the probe, then the caller's.
     pub fn search_path(&self) -> OsString {
         let probe = self.lane().path.join(lane::BIN);
-        self.behind_stand_ins(&environment::prepend(&probe, &self.scratch.callers_path))
+        let path = environment::prepend(&probe, &self.scratch.callers_path);
+        match self.precedence {
+            Precedence::NoStandIns => path,
+            _ => environment::prepend(&self.stand_ins(), &path),
+        }
     }
 
-    fn behind_stand_ins(&self, path: &OsStr) -> OsString {
-        match &self.stand_ins {
-            Some(folder) => environment::prepend(folder, path),
-            None => path.to_owned(),
-        }
+    fn stand_ins(&self) -> PathBuf {
+        self.lane().path.join(native(STAND_INS))
     }
 
     /// Runs `job` with the cells' environment under its own, and reads the trace.
@@ -232,7 +152,12 @@ impl<'s> Folder<'s> {
     /// As [`Self::run`], for a caller to whom a program that cannot start is a result.
     pub fn attempt(&self, job: Job<'_>) -> Result<Attempt<(Finished, Vec<TraceEntry>)>> {
         let given = job.env.iter().rfind(|(name, _)| environment::is_path(name));
-        let path = given.map_or_else(|| self.search_path(), |it| self.behind_stand_ins(it.1));
+        let stand_ins = self.stand_ins();
+        let path = match (given, self.precedence) {
+            (None, _) => self.search_path(),
+            (Some((_, path)), Precedence::Always) => environment::prepend(&stand_ins, path),
+            (Some((_, path)), _) => path.into(),
+        };
 
         let inherited = match self.inherit {
             Inherit::Most => &self.scratch.variables,
@@ -243,8 +168,10 @@ impl<'s> Folder<'s> {
         env.push((probe::CELL.as_ref(), self.path.as_ref()));
         env.extend(&job.env);
         env.push(("PATH".as_ref(), &path));
-        if let Some(folder) = &self.stand_ins {
-            env.push((program::STAND_INS.as_ref(), folder.as_ref()));
+        if self.precedence != Precedence::NoStandIns {
+            env.push((program::STAND_INS.as_ref(), stand_ins.as_ref()));
+        }
+        if self.precedence == Precedence::Always {
             let given = job.env.iter().filter(|(name, _)| *name == "BASH_ENV");
             env.extend(given.map(|&(_, file)| ("EXITPROOF_BASH_ENV".as_ref(), file)));
             // bash expands this, so the folder's own path could not stand here.
