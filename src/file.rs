@@ -32,12 +32,8 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
 }
 
 /// A file's text with LF line ends.
-pub struct Text {
-    pub content: String,
-}
-
-pub fn read_text(path: &Path, limit: u64) -> Result<Text> {
-    Ok(Text { content: Saved::read(path, limit)?.content() })
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    Ok(Saved::read(path, limit)?.content())
 }
 
 /// A file's text with the line ends that it has, from which its bytes can be made again.

@@ -14,7 +14,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::matrix::Matrix;
-use crate::plan::Cell;
+use crate::plan::PlannedCell;
 use crate::plan::selection::{self, Named, Selection};
 use crate::record::Conclusion;
 use crate::record::case::CaseEntry;
@@ -86,9 +86,12 @@ fn run(path: &Path, args: &Arguments) -> Result<ExitCode> {
 
     let cells = trials.iter().filter(|(_, trial)| is_selected(trial)).map(|(cell, _)| *cell);
     // nextest starts a process for each test, after a listing that has checked the named shells.
-    let wanted =
-        if args.exact { cells.filter_map(Cell::shell).collect() } else { runner.wanted(cells) };
-    runner.probe(&wanted)?;
+    let wanted = if args.exact {
+        cells.filter_map(PlannedCell::shell).collect()
+    } else {
+        runner.wanted(cells)
+    };
+    runner.identify(&wanted)?;
 
     let mut tests = flaw_tests(matrix);
     for (cell, trial) in trials {
@@ -142,7 +145,7 @@ enum Prospect {
 
 impl Suite {
     /// What a listing says of `cell`, without running it.
-    fn foresee(&self, cell: Cell<'static>) -> Prospect {
+    fn foresee(&self, cell: PlannedCell<'static>) -> Prospect {
         match self.runner.skip_reason(cell) {
             None => self.note_checked(cell),
             Some(_) if self.runner.is_demanded(cell) => {}
@@ -152,7 +155,7 @@ impl Suite {
         Prospect::Runs
     }
 
-    fn test(&self, cell: Cell<'static>) -> Result<Completion, Failed> {
+    fn test(&self, cell: PlannedCell<'static>) -> Result<Completion, Failed> {
         if let Some((Status::Skip, why)) = self.runner.skip_reason(cell) {
             return self.unjudged(cell, why);
         }
@@ -172,7 +175,7 @@ impl Suite {
         Err(result.failure().into())
     }
 
-    fn unjudged(&self, cell: Cell<'static>, why: String) -> Result<Completion, Failed> {
+    fn unjudged(&self, cell: PlannedCell<'static>, why: String) -> Result<Completion, Failed> {
         if self.runner.is_demanded(cell) {
             return Err(format!("cannot pass with EXITPROOF_STRICT set: {why}").into());
         }
@@ -183,11 +186,11 @@ impl Suite {
     }
 
     /// Whether a cell that has no code can fail all the same.
-    fn has_other_claims(&self, cell: Cell<'static>) -> bool {
-        matches!(cell, Cell::Case(cell) if self.runner.claims(cell).go_beyond_outcome())
+    fn has_other_claims(&self, cell: PlannedCell<'static>) -> bool {
+        matches!(cell, PlannedCell::Case(cell) if self.runner.claims(cell).go_beyond_outcome())
     }
 
-    fn note_checked(&self, cell: Cell<'_>) {
+    fn note_checked(&self, cell: PlannedCell<'_>) {
         self.checked.store(true, Ordering::Relaxed);
         if let Some(index) = cell.shell() {
             self.checked_on[index].store(true, Ordering::Relaxed);

@@ -21,7 +21,7 @@ use crate::matrix::rule::{self, Target};
 use crate::matrix::source::Origin;
 use crate::os::Os;
 use crate::outcome::Outcome;
-use crate::plan::{self, CaseCell};
+use crate::plan::{CaseCell, PlannedCell};
 use crate::record::Record;
 use crate::record::cell::Cell;
 use crate::run::Runner;
@@ -85,13 +85,13 @@ pub fn bless(runner: &Runner<'_>, record: &Record) -> Result<BTreeMap<usize, Ble
     let mut scopes: IndexMap<_, Vec<_>> = IndexMap::new();
     for (index, (planned, cell)) in runner.runnable().into_iter().zip(&record.cells).enumerate() {
         match planned {
-            plan::Cell::Case(planned) => {
+            PlannedCell::Case(planned) => {
                 let version = target(runner, planned).version.only();
                 let scope = (&cell.case, &cell.shell, version, &cell.via);
                 scopes.entry(scope).or_default().push((index, planned));
             }
-            plan::Cell::Hook(_) if is_settled(cell) => {}
-            plan::Cell::Hook(_) => {
+            PlannedCell::Hook(_) if is_settled(cell) => {}
+            PlannedCell::Hook(_) => {
                 blessings.insert(index, Blessing::Refused(Refusal::HookRow));
             }
         }

@@ -30,7 +30,7 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub run: Run,
+    pub run: RunArgs,
 }
 
 #[derive(Subcommand)]
@@ -39,7 +39,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  exitproof run pipefail --shell bash --shell dash --via file"
     )]
-    Run(Run),
+    Run(RunArgs),
     /// Run your own text across shells and CI hosts, and see which code arrives
     #[command(
         after_help = "Example:\n  exitproof try './check.sh | tee log && ./upload.sh' \\\n    \
@@ -143,7 +143,7 @@ pub struct Select {
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     #[command(flatten)]
     pub select: Select,
     #[arg(long, value_enum, ignore_case = true, default_value_t)]

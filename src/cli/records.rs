@@ -11,7 +11,7 @@ use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
 use self::shelf::{Extent, Foreign, Shelf, Stored};
-use super::args::{MatrixFile, Narrow, Plain, Run};
+use super::args::{MatrixFile, Narrow, Plain, RunArgs};
 use super::{output, run};
 use crate::diff::{Diff, Pairing};
 use crate::error::{Error, Result};
@@ -27,7 +27,7 @@ use crate::{file, save};
 #[derive(Args)]
 pub struct RecordArgs {
     #[command(flatten)]
-    run: Run,
+    run: RunArgs,
     /// The folder for the records
     #[arg(long, value_name = "DIR", default_value = "records")]
     out: PathBuf,
@@ -118,7 +118,7 @@ impl<'m> Side<'m> {
     fn open(side: &str, args: &DiffArgs, matrix: Option<&'m Matrix>) -> Result<Self> {
         if let Some(matrix) = matrix.filter(|_| !Self::is_stored(side)) {
             let runner = Runner::new(matrix, &args.narrow.on(vec![Named::from(side)]), args.jobs)?;
-            return runner.probe(&[0]).map(|()| Self::Live(Box::new(runner)));
+            return runner.identify(&[0]).map(|()| Self::Live(Box::new(runner)));
         }
         let mut record = Record::read(Path::new(side))?;
         if let Some(matrix) = matrix {
@@ -201,7 +201,7 @@ fn holds_other_data(path: &Path) -> bool {
     if !path.is_file() {
         return false;
     }
-    let Ok(file::Text { content }) = file::read_text(path, SIZE_LIMIT) else { return true };
+    let Ok(content) = file::read_text(path, SIZE_LIMIT) else { return true };
     if content.is_empty() {
         // It may have been made for the report, as by mktemp. But a matrix can be empty too.
         return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::args::{MatrixFile, On, Plain, Run, Select};
+use super::args::{MatrixFile, On, Plain, RunArgs, Select};
 use super::output;
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
@@ -19,7 +19,7 @@ use crate::workspace::scratch::Scratch;
 const WHOLE: usize = 40;
 const SELECTED: usize = 400;
 
-pub fn run(args: &Run) -> Result<Conclusion> {
+pub fn run(args: &RunArgs) -> Result<Conclusion> {
     let record = observe(&Matrix::load(args.select.on.matrix.path.as_deref())?, &args.select)?;
     show(&record, args, Grid::UpTo(if args.select.is_whole() { WHOLE } else { SELECTED }))
 }
@@ -28,7 +28,7 @@ pub fn observe(matrix: &Matrix, select: &Select) -> Result<Record> {
     output::with_progress(&Runner::new(matrix, &select.selection(), select.on.jobs)?)
 }
 
-pub fn show(record: &Record, args: &Run, unasked: Grid) -> Result<Conclusion> {
+pub fn show(record: &Record, args: &RunArgs, unasked: Grid) -> Result<Conclusion> {
     let grid = if args.grid { Grid::UpTo(usize::MAX) } else { unasked };
     output::record(record, args.format, || terminal::run::render(record, grid, output::width()))?;
     Ok(record.conclusion())

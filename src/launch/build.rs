@@ -46,7 +46,7 @@ impl fmt::Display for Absence {
 
 impl Build {
     /// The build at `path`, or why it is not one of `shell`.
-    pub fn probe(
+    pub fn identify(
         matrix: &Matrix,
         shell: &Shell,
         path: &Path,

@@ -99,7 +99,7 @@ impl Source {
 
     pub fn read(origin: Origin) -> Result<Self> {
         let text = match &origin {
-            Origin::Disk(path) => file::read_text(path, SIZE_LIMIT)?.content,
+            Origin::Disk(path) => file::read_text(path, SIZE_LIMIT)?,
             Origin::Builtin(path) => String::from_utf8_lossy(builtin(path)?).into_owned(),
         };
         Ok(Self::new(origin, text))

@@ -10,7 +10,7 @@ use super::shell::Shell;
 use super::template::Template;
 use crate::os::Os;
 
-/// The via of a case that names none, and of version probes.
+/// The via of a case that names none, and of the text that identifies a build.
 pub const COMMAND: &str = "command";
 
 /// How text reaches a shell: directly, or through a host's wrapper.

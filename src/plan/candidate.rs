@@ -63,7 +63,7 @@ impl Candidate<'_> {
     pub fn build(&self, scratch: &Scratch) -> Result<&Build, &Absence> {
         let identify = || {
             let path = find::locate(self.shell, self.path.as_deref()).map_err(Absence::NotFound)?;
-            Build::probe(self.matrix, self.shell, &path, scratch)
+            Build::identify(self.matrix, self.shell, &path, scratch)
         };
         self.build.get_or_init(identify).as_ref()
     }

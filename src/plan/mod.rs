@@ -25,7 +25,7 @@ pub struct Plan<'m> {
     pub cases: Vec<&'m Case>,
     pub hooks: Vec<&'m HookRow>,
     /// The cells of every candidate, whether or not it turns out to be there.
-    pub cells: Vec<Cell<'m>>,
+    pub cells: Vec<PlannedCell<'m>>,
     /// The vias that were asked for by name. Each must have a checked cell.
     pub named_vias: Vec<(String, Vias)>,
     /// A cell that is skipped or unverified is an error.
@@ -33,7 +33,7 @@ pub struct Plan<'m> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Cell<'m> {
+pub enum PlannedCell<'m> {
     Case(CaseCell<'m>),
     Hook(HookCell<'m>),
 }
@@ -78,7 +78,7 @@ impl<'m> Plan<'m> {
                     matrix.cells_of(case, candidate.shell, Os::CURRENT)
                 {
                     if vias.admit(&via.name) {
-                        cells.push(Cell::Case(CaseCell { case, shell, via, launch, text }));
+                        cells.push(PlannedCell::Case(CaseCell { case, shell, via, launch, text }));
                     }
                 }
             }
@@ -95,7 +95,7 @@ impl<'m> Plan<'m> {
                 (0..candidates.len()).filter(|&n| row.shells.contains(&candidates[n].shell.name));
             for shell in named.map(Some).chain(row.shells.is_empty().then_some(None)) {
                 let hosts = row.host.iter().filter(|host| vias.admit(&host.via()));
-                cells.extend(hosts.map(|host| Cell::Hook(HookCell { row, shell, host })));
+                cells.extend(hosts.map(|host| PlannedCell::Hook(HookCell { row, shell, host })));
             }
         }
         let named_vias = selection.named_vias(matrix)?;
@@ -103,16 +103,16 @@ impl<'m> Plan<'m> {
     }
 
     /// `case::shell::via`, which names a cell's test.
-    pub fn name(&self, cell: Cell<'_>) -> String {
+    pub fn name(&self, cell: PlannedCell<'_>) -> String {
         let shell = cell.shell().map_or(HOSTS_CHOICE, |shell| &self.candidates[shell].label);
         match cell {
-            Cell::Case(cell) => format!("{}::{shell}::{}", *cell.case.id, *cell.via.name),
-            Cell::Hook(cell) => format!("{}::{shell}::{}", *cell.row.id, cell.host.via()),
+            PlannedCell::Case(cell) => format!("{}::{shell}::{}", *cell.case.id, *cell.via.name),
+            PlannedCell::Hook(cell) => format!("{}::{shell}::{}", *cell.row.id, cell.host.via()),
         }
     }
 }
 
-impl<'m> Cell<'m> {
+impl<'m> PlannedCell<'m> {
     /// The id of its case or hook row.
     pub fn id(self) -> &'m str {
         match self {

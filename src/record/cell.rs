@@ -55,7 +55,7 @@ pub struct Cell {
     pub(crate) why: Option<String>,
     /// From `try`: a rewrite of the text that was seen to keep the code that this cell lost.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(crate) fix: Option<Box<Remedy>>,
+    pub(crate) fix: Option<Box<FixEntry>>,
     /// From `try`: the calls whose failure is lost when each fails alone, by cause.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) findings: Vec<FindingEntry>,
@@ -69,7 +69,7 @@ pub struct Cell {
 /// A rewritten text, which gave 0 when the program succeeded.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-pub struct Remedy {
+pub struct FixEntry {
     /// The text.
     pub text: String,
     /// What it gave when the program failed.

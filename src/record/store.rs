@@ -22,7 +22,7 @@ impl Record {
             format: serde_json::Value,
         }
 
-        let text = file::read_text(path, SIZE_LIMIT)?.content;
+        let text = file::read_text(path, SIZE_LIMIT)?;
         let name = path.display().to_string();
         let refuse = |cause: serde_json::Error| {
             Error::new(format!("{name} is not a record: {cause}")).at(

@@ -12,10 +12,10 @@ use crate::matrix::rule::{self, Rule, Target};
 use crate::observe::{self, Observation, Reach};
 use crate::os::Os;
 use crate::outcome::Outcome;
-use crate::plan::{CaseCell, Cell};
+use crate::plan::{CaseCell, PlannedCell};
 use crate::quote;
 use crate::record::case::hash_case;
-use crate::record::cell::{self as recorded, Answer, Detail};
+use crate::record::cell::{Answer, Cell, Detail};
 use crate::version::Version;
 use crate::workspace::probe::TraceEntry;
 use crate::workspace::stand_in::Behaviour;
@@ -34,17 +34,17 @@ impl<'m> Runner<'m> {
         Claims { cell, rule, file: &self.plan.matrix.files[cell.case.file] }
     }
 
-    pub(super) fn case_cell(&self, cell: CaseCell<'m>) -> recorded::Cell {
+    pub(super) fn case_cell(&self, cell: CaseCell<'m>) -> Cell {
         let build = self.present(cell.shell);
-        let mut result = recorded::Cell::new(
+        let mut result = Cell::new(
             &cell.case.id,
             &self.plan.candidates[cell.shell].shell.name,
             &build.version.text,
             &cell.via.name,
             hash_case(cell.case, [cell.text]),
         );
-        if let Some(why) = self.missing(Cell::Case(cell)) {
-            return recorded::Cell { status: Status::Skip, problems: vec![why], ..result };
+        if let Some(why) = self.missing(PlannedCell::Case(cell)) {
+            return Cell { status: Status::Skip, problems: vec![why], ..result };
         }
         let ran = self.observe(cell, build);
         let mut problems = Vec::new();
@@ -76,7 +76,7 @@ impl<'m> Runner<'m> {
         &self,
         cell: CaseCell<'m>,
         observation: &Observation,
-        result: &mut recorded::Cell,
+        result: &mut Cell,
     ) -> Vec<Problem> {
         let claims = self.claims(cell);
         let (status, mut problems) = claims.judge(observation);

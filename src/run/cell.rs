@@ -8,21 +8,21 @@ use crate::launch::build::Build;
 use crate::matrix::DEFAULT_PATH;
 use crate::matrix::source::Origin;
 use crate::os::Os;
-use crate::plan::Cell;
+use crate::plan::PlannedCell;
 use crate::process;
-use crate::record::cell::{self as recorded, Detail};
+use crate::record::cell::{Cell, Detail, command};
 
 impl<'m> Runner<'m> {
     /// Runs a cell whose shell is there.
-    pub fn cell(&self, cell: Cell<'m>) -> recorded::Cell {
+    pub fn cell(&self, cell: PlannedCell<'m>) -> Cell {
         match cell {
-            Cell::Case(cell) => self.case_cell(cell),
-            Cell::Hook(cell) => self.hook_cell(cell),
+            PlannedCell::Case(cell) => self.case_cell(cell),
+            PlannedCell::Hook(cell) => self.hook_cell(cell),
         }
     }
 
     /// Why `cell` can neither pass nor fail here, as far as that is known without running it.
-    pub fn skip_reason(&self, cell: Cell<'m>) -> Option<(Status, String)> {
+    pub fn skip_reason(&self, cell: PlannedCell<'m>) -> Option<(Status, String)> {
         if let Some((index, Err(why))) = cell.shell().map(|index| (index, self.build(index))) {
             return Some((
                 Status::Skip,
@@ -30,15 +30,15 @@ impl<'m> Runner<'m> {
             ));
         }
         let claimed = match cell {
-            Cell::Case(cell) => self.claims(cell).outcome().is_some(),
-            Cell::Hook(cell) => cell.row.expected(cell.host, Os::CURRENT).is_some(),
+            PlannedCell::Case(cell) => self.claims(cell).outcome().is_some(),
+            PlannedCell::Hook(cell) => cell.row.expected(cell.host, Os::CURRENT).is_some(),
         };
         let missing = self.missing(cell).map(|why| (Status::Skip, why));
         missing.or((!claimed).then(|| (Status::Unverified, "no rule covers it".to_owned())))
     }
 
     /// Whether the run is strict, and so may not leave `cell` skipped or unverified.
-    pub fn is_demanded(&self, cell: Cell<'m>) -> bool {
+    pub fn is_demanded(&self, cell: PlannedCell<'m>) -> bool {
         let has_shell = cell.shell().is_none_or(|index| self.build(index).is_ok());
         self.plan.strict && (has_shell || self.misses_its_shell(cell))
     }
@@ -47,13 +47,13 @@ impl<'m> Runner<'m> {
     ///
     /// A text for a whole dialect runs on whichever of its shells are installed. So a shell is
     /// missed only if the case names it, or if no other shell runs the same text.
-    pub(super) fn misses_its_shell(&self, cell: Cell<'m>) -> bool {
+    pub(super) fn misses_its_shell(&self, cell: PlannedCell<'m>) -> bool {
         let Some(index) = cell.shell() else { return false };
         let shell = self.plan.candidates[index].shell;
         if !shell.runs_on(Os::CURRENT) || self.build(index).is_ok() {
             return false;
         }
-        let Cell::Case(cell) = cell else { return true };
+        let PlannedCell::Case(cell) = cell else { return true };
         let runs_the_text = |other: usize| {
             let other_shell = self.plan.candidates[other].shell;
             let mut slots = self.plan.matrix.cells_of(cell.case, other_shell, Os::CURRENT);
@@ -63,10 +63,10 @@ impl<'m> Runner<'m> {
         !cell.case.shells.is_empty() || !(0..self.plan.candidates.len()).any(runs_the_text)
     }
 
-    pub(super) fn missing(&self, cell: Cell<'m>) -> Option<String> {
+    pub(super) fn missing(&self, cell: PlannedCell<'m>) -> Option<String> {
         let (needs, launcher) = match cell {
-            Cell::Case(cell) => (&cell.case.needs[..], cell.launch.argv[0].literal()),
-            Cell::Hook(cell) => (&cell.row.needs[..], None),
+            PlannedCell::Case(cell) => (&cell.case.needs[..], cell.launch.argv[0].literal()),
+            PlannedCell::Hook(cell) => (&cell.row.needs[..], None),
         };
         let is_batch =
             |path: &Path| path.extension().is_some_and(|e| e.eq_ignore_ascii_case("cmd"));
@@ -87,7 +87,7 @@ impl<'m> Runner<'m> {
     /// The place of a cell's claim, and the command that runs the cell again.
     pub(super) fn detail(
         &self,
-        cell: &recorded::Cell,
+        cell: &Cell,
         shell: Option<usize>,
         file: usize,
         offset: usize,
@@ -103,13 +103,8 @@ impl<'m> Runner<'m> {
             _ => None,
         };
         let shell = shell.map(|index| self.plan.candidates[index].option());
-        let again = recorded::command(
-            Os::CURRENT,
-            &cell.case,
-            &cell.via,
-            shell.as_deref(),
-            matrix.as_deref(),
-        );
+        let again =
+            command(Os::CURRENT, &cell.case, &cell.via, shell.as_deref(), matrix.as_deref());
         Detail {
             place: Some(files[file].source.place(offset)),
             repeat: vec![again],

@@ -18,7 +18,7 @@ use crate::launch::build::{Absence, Build};
 use crate::matrix::Matrix;
 use crate::parallel::map;
 use crate::plan::selection::{Named, Selection};
-use crate::plan::{Cell, Plan};
+use crate::plan::{Plan, PlannedCell};
 use crate::record::Record;
 use crate::workspace::scratch::Scratch;
 
@@ -92,7 +92,7 @@ impl Run {
     ///
     /// # Errors
     ///
-    /// If the matrix is faulty, the filter matches nothing, or a named shell is missing or fake.
+    /// If the matrix is invalid, the filter matches nothing, or a named shell is missing or fake.
     pub fn start(&self) -> Result<Record> {
         let matrix = Matrix::load(self.matrix.as_deref())?;
         Runner::new(&matrix, &self.selection, self.jobs)?.record(|_| {})
@@ -131,8 +131,8 @@ impl<'m> Runner<'m> {
         self.plan.candidates[index].build(&self.scratch)
     }
 
-    /// Checks the candidates at `indices` side by side, and refuses a named one that is not there.
-    pub fn probe(&self, indices: &[usize]) -> Result<()> {
+    /// Identifies the builds at `indices` side by side, and refuses a named one that is not there.
+    pub fn identify(&self, indices: &[usize]) -> Result<()> {
         // Slow shells come last in the table, and starting them first hides the others.
         let slowest_first: Vec<_> = indices.iter().rev().collect();
         map(&slowest_first, self.jobs, |&&index| self.build(index).is_ok());
@@ -140,22 +140,23 @@ impl<'m> Runner<'m> {
     }
 
     /// The candidates that are named or that one of `cells` needs. No other is ever started.
-    pub fn wanted(&self, cells: impl IntoIterator<Item = Cell<'m>>) -> Vec<usize> {
+    pub fn wanted(&self, cells: impl IntoIterator<Item = PlannedCell<'m>>) -> Vec<usize> {
         let mut wanted: Vec<_> = self.plan.candidates.iter().map(|shell| shell.required).collect();
-        cells.into_iter().filter_map(Cell::shell).for_each(|index| wanted[index] = true);
+        cells.into_iter().filter_map(PlannedCell::shell).for_each(|index| wanted[index] = true);
         (0..wanted.len()).filter(|&index| wanted[index]).collect()
     }
 
     /// The cells whose shell is there, in the order of the record.
-    pub fn runnable(&self) -> Vec<Cell<'m>> {
-        let present = |cell: &Cell<'_>| cell.shell().is_none_or(|index| self.build(index).is_ok());
+    pub fn runnable(&self) -> Vec<PlannedCell<'m>> {
+        let present =
+            |cell: &PlannedCell<'_>| cell.shell().is_none_or(|index| self.build(index).is_ok());
         self.plan.cells.iter().copied().filter(present).collect()
     }
 
     /// Runs every cell whose shell is there. After each, `progress` is told how many there are.
     pub fn record(&self, progress: impl Fn(usize) + Sync) -> Result<Record> {
         let wanted = self.wanted(self.plan.cells.iter().copied());
-        self.probe(&wanted)?;
+        self.identify(&wanted)?;
         let cells = self.runnable();
         let judged = map(&cells, self.jobs, |&cell| {
             let judged = self.cell(cell);

@@ -7,18 +7,19 @@ use crate::launch::build::Absence;
 use crate::matrix::shell::Shell;
 use crate::matrix::via::{Launch, Via};
 use crate::os::Os;
-use crate::plan::{Cell, HOSTS_CHOICE};
+use crate::plan::{HOSTS_CHOICE, PlannedCell};
 use crate::process;
 use crate::record::case::{CaseEntry, hash};
-use crate::record::{Absent, FORMAT, Record, ShellEntry, ViaEntry, cell as recorded};
+use crate::record::cell::Cell;
+use crate::record::{Absent, FORMAT, Record, ShellEntry, ViaEntry};
 
 impl<'m> Runner<'m> {
     /// `cells` are the results of `planned`, in the same order.
     pub(super) fn assemble(
         &self,
         wanted: &[usize],
-        planned: &[Cell<'m>],
-        mut cells: Vec<recorded::Cell>,
+        planned: &[PlannedCell<'m>],
+        mut cells: Vec<Cell>,
     ) -> Record {
         let mut shells = Vec::new();
         let mut absent = Vec::new();
@@ -90,7 +91,7 @@ impl<'m> Runner<'m> {
         self.plan.matrix.vias.iter().filter(is_used)
     }
 
-    fn via_entries(&self, cells: &[recorded::Cell]) -> Vec<ViaEntry> {
+    fn via_entries(&self, cells: &[Cell]) -> Vec<ViaEntry> {
         let plan = &self.plan;
         let mut entries: Vec<_> = self.used_vias().map(describe).collect();
         for (name, members) in &plan.named_vias {

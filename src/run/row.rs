@@ -11,23 +11,23 @@ use crate::agent::{HookContext, row, select};
 use crate::error::Result;
 use crate::judge::Status;
 use crate::os::Os;
-use crate::plan::{Cell, HOSTS_CHOICE, HookCell};
+use crate::plan::{HOSTS_CHOICE, HookCell, PlannedCell};
 use crate::record::case::CaseEntry;
-use crate::record::cell::{self as recorded, Answer, Detail};
+use crate::record::cell::{Answer, Cell, Detail};
 use crate::script::Language;
 use crate::workspace::folder::Folder;
 use crate::workspace::probe::program_name;
 
 impl<'m> Runner<'m> {
-    pub(super) fn hook_cell(&self, cell: HookCell<'m>) -> recorded::Cell {
+    pub(super) fn hook_cell(&self, cell: HookCell<'m>) -> Cell {
         let HookCell { row, shell, host } = cell;
         let (name, version) = shell.map_or((HOSTS_CHOICE, ""), |index| {
             (&self.plan.candidates[index].shell.name, &self.present(index).version.text)
         });
         let hash = CaseEntry::of_hook(self.plan.matrix, row).hash;
-        let mut result = recorded::Cell::new(&row.id, name, version, &host.via(), hash);
-        if let Some(why) = self.missing(Cell::Hook(cell)) {
-            return recorded::Cell { status: Status::Skip, problems: vec![why], ..result };
+        let mut result = Cell::new(&row.id, name, version, &host.via(), hash);
+        if let Some(why) = self.missing(PlannedCell::Hook(cell)) {
+            return Cell { status: Status::Skip, problems: vec![why], ..result };
         }
         let story = self
             .send(cell, &mut result)
@@ -42,7 +42,7 @@ impl<'m> Runner<'m> {
     }
 
     /// Fills in `recorded`, and gives the story of the run.
-    fn send(&self, cell: HookCell<'m>, recorded: &mut recorded::Cell) -> Result<Vec<String>> {
+    fn send(&self, cell: HookCell<'m>, recorded: &mut Cell) -> Result<Vec<String>> {
         let HookCell { row, shell, host } = cell;
         let folder = Folder::new(&self.scratch)?;
         let mut context = row::context(self.plan.matrix, row, host, &folder, &self.scratch)?;

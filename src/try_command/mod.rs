@@ -19,7 +19,7 @@ use crate::matrix::case::Case;
 use crate::matrix::de::{Seconds, ShortOrFull};
 use crate::outcome::{Code, Outcome};
 use crate::parallel;
-use crate::plan::{self, CaseCell};
+use crate::plan::{CaseCell, PlannedCell};
 use crate::record::Record;
 use crate::record::cell::Cell;
 use crate::run::Runner;
@@ -84,7 +84,7 @@ impl Request {
 
     /// Refuses what would not run as the user means it, before anything runs.
     pub fn check(&self, runner: &Runner<'_>) -> Result<()> {
-        runner.probe(&runner.wanted(runner.plan.cells.iter().copied()))?;
+        runner.identify(&runner.wanted(runner.plan.cells.iter().copied()))?;
         let refusals = parallel::map(&cells(runner), runner.jobs, |&cell| {
             let step = step(runner, cell);
             if let Some(spelling) = make_spelling(&self.text).filter(|_| step.is_recipe()) {
@@ -133,8 +133,8 @@ impl Request {
 
 fn cells<'m>(runner: &Runner<'m>) -> Vec<CaseCell<'m>> {
     let cases = runner.runnable().into_iter().filter_map(|cell| match cell {
-        plan::Cell::Case(cell) => Some(cell),
-        plan::Cell::Hook(_) => None,
+        PlannedCell::Case(cell) => Some(cell),
+        PlannedCell::Hook(_) => None,
     });
     cases.collect()
 }

@@ -11,7 +11,7 @@ use crate::judge::{Problem, Status};
 use crate::outcome::{Code, Outcome};
 use crate::plan::CaseCell;
 use crate::process::Finished;
-use crate::record::cell::{Cell, FindingEntry, Remedy};
+use crate::record::cell::{Cell, FindingEntry, FixEntry};
 use crate::run::Runner;
 use crate::script::{Call, Goal, Script, edit};
 use crate::step::Step;
@@ -26,7 +26,7 @@ pub struct Swept {
     pub findings: Vec<(Finding, Fault, Outcome)>,
     pub remarks: Vec<Remark>,
     /// The fixes of all the findings, proved together.
-    remedy: Option<Remedy>,
+    remedy: Option<FixEntry>,
     /// A stub's failure is lost, not only one of `exitwith`.
     loses_stub: bool,
     /// The stubs whose every call was made to fail.
@@ -310,7 +310,7 @@ fn remedy<'a>(
     edited: Step<'a>,
     lost: &[usize],
     fault: Fault,
-) -> Option<Remedy> {
+) -> Option<FixEntry> {
     if !prover.proves(edited.clone(), lost) {
         return None;
     }
@@ -319,7 +319,7 @@ fn remedy<'a>(
         Fate::Arrives(outcome) | Fate::Lost(outcome) => Some(outcome),
         Fate::CannotTell(_) => None,
     };
-    Some(Remedy {
+    Some(FixEntry {
         failing: outcome(fault)?,
         missing: outcome(Fault::Missing)?,
         text: after.step.text,

@@ -201,7 +201,7 @@ impl Finder<'_> {
         if self.parts.all.iter().filter(|part| part.text.is_some()).count() >= SCRIPT_LIMIT {
             return None;
         }
-        let text = file::read_text(path, MIB).ok()?.content;
+        let text = file::read_text(path, MIB).ok()?;
         (!text.contains('\0')).then_some(text)
     }
 }

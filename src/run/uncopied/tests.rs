@@ -6,7 +6,7 @@ use rstest::rstest;
 use crate::matrix::Matrix;
 use crate::matrix::source::{Origin, Source};
 use crate::plan::selection::Selection;
-use crate::plan::{Cell, Plan};
+use crate::plan::{Plan, PlannedCell};
 
 const FILES: [&str; 11] = [
     "guard.py",
@@ -26,8 +26,8 @@ const FILES: [&str; 11] = [
 fn lacking(matrix: &Matrix) -> Vec<String> {
     let plan = Plan::new(matrix, &Selection::default()).unwrap();
     let cells = plan.cells.iter().filter_map(|cell| match cell {
-        Cell::Case(cell) => Some(*cell),
-        Cell::Hook(_) => None,
+        PlannedCell::Case(cell) => Some(*cell),
+        PlannedCell::Hook(_) => None,
     });
     cells.flat_map(|cell| super::find(matrix, cell, &|name| name == "make")).collect()
 }
