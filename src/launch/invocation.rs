@@ -97,7 +97,7 @@ impl Invocation {
         folder: &Folder<'_>,
         setting: RunOptions<'_>,
     ) -> Result<(Finished, Vec<TraceEntry>)> {
-        self.attempt(folder, setting)?.or_error()
+        folder.run(self.prepare(folder, setting)?)
     }
 
     /// As [`Self::run`], for a caller to whom a program that cannot start is a result.
@@ -106,6 +106,11 @@ impl Invocation {
         folder: &Folder<'_>,
         setting: RunOptions<'_>,
     ) -> Result<Attempt<(Finished, Vec<TraceEntry>)>> {
+        folder.attempt(self.prepare(folder, setting)?)
+    }
+
+    /// Writes its files, and gives the process that is left to start.
+    fn prepare<'a>(&'a self, folder: &Folder<'_>, setting: RunOptions<'a>) -> Result<Job<'a>> {
         for (name, content) in &self.files {
             if folder.path().join(name).exists() {
                 return Err(Error::new(format!("the case and its via both write {name}")));
@@ -114,7 +119,7 @@ impl Invocation {
         }
         let env = setting.env.iter().map(|(name, value)| (&**name, &**value));
         let env = env.chain([(SHELL, &*self.shell)]);
-        folder.attempt(Job {
+        Ok(Job {
             program: setting.program,
             args: &self.args,
             raw: self.raw.as_deref(),
