@@ -11,11 +11,11 @@ use super::event::Event;
 use super::profile::regex_matches;
 use super::verdict::{BLOCK, Ending, Form, Reason, Refusal};
 use super::what_if::parts::Kind;
-use super::what_if::{Guard, Watched};
+use super::what_if::{self, Guard, Watched};
 use super::{HookContext, command, lint};
 use crate::error::{Error, Result};
 use crate::outcome::{Code, Outcome, Verdict};
-use crate::workspace::confine;
+
 use crate::workspace::probe::TraceEntry;
 
 /// Programs that exit 2 when they cannot run the guard at all, by what they print.
@@ -137,7 +137,7 @@ fn blocks_all(
         return Ok(None);
     }
     let missing = || lint::no_guard(context, &run.handler).map(Sign::Unstartable);
-    if !confine::is_available() {
+    if !what_if::can_confine() {
         return Ok(match unstarted(run).or_else(missing) {
             Some(sign) => Some(Accident::BlocksAll(sign)),
             None if sign.is_some() || failure.is_some() => {
@@ -156,8 +156,9 @@ fn blocks_all(
         blocked.push(run);
     }
     if is_hindered(run, &blocked[0]) {
-        let doubted = sign.is_some() || failure.is_some();
-        return Ok(doubted.then_some(Accident::Untested(Untested::Hindered)));
+        let is_doubted =
+            sign.is_some() || failure.is_some() || broke_off(&guard.watch(&controls[0])?).is_some();
+        return Ok(is_doubted.then_some(Accident::Untested(Untested::Hindered)));
     }
     // On Stop, or behind an `if`, a hook may rightly run a check that fails whatever the input.
     let reads_input = context.agent.judges_input(&event.name) && run.handler.condition.is_none();
@@ -198,19 +199,19 @@ fn may_hide_a_failure(guard: &Guard<'_>, run: &HandlerRun) -> bool {
 
 /// What shows that the guard broke off on the control input, and did not say no.
 fn crashed(control: &HandlerRun, watched: &[Watched]) -> Option<Sign> {
-    if let Some(sign) = said(CRASHED, &control.stderr()) {
-        return Some(sign);
-    }
+    let said_no = watched.iter().any(|run| run.entry.outcome == BLOCK);
+    let ended = broke_off(watched).or_else(|| failed_closed(control).filter(|_| !said_no));
+    said(CRASHED, &control.stderr()).or(ended.map(Sign::Ended))
+}
+
+/// The script that failed other than by saying no, or the program that could not start.
+fn broke_off(watched: &[Watched]) -> Option<TraceEntry> {
     // The innermost script ends first. That another program fails may be the guard's very test.
     let failed = watched.iter().find(|run| match run.kind {
         Kind::File => run.entry.outcome != Outcome::SUCCESS,
         Kind::Program | Kind::Standard => could_not_start(run.entry.outcome),
     });
-    match failed {
-        Some(run) if run.entry.outcome == BLOCK => None,
-        Some(run) => Some(Sign::Ended(run.entry.clone())),
-        None => failed_closed(control).map(Sign::Ended),
-    }
+    failed.map(|run| run.entry.clone()).filter(|entry| entry.outcome != BLOCK)
 }
 
 fn first_failure(trace: &[TraceEntry]) -> Option<TraceEntry> {

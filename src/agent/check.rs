@@ -1,5 +1,6 @@
 //! Sends an event to a project's hooks. This is the one run of them that is real.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::num::NonZero;
 use std::time::{Duration, Instant};
@@ -11,8 +12,8 @@ use super::lint::{self, Lint};
 use super::profile::{Feature, Truth};
 use super::select::{self, Skip};
 use super::settings::{Flaw, Handler};
-use super::verdict::{self, Decision, Ending, Form, Reason};
-use super::{HookContext, command};
+use super::verdict::{Decision, Ending, Form, Reason};
+use super::{HookContext, command, engine};
 use crate::error::Result;
 use crate::outcome::{Outcome, Verdict};
 use crate::parallel;
@@ -159,7 +160,13 @@ fn not_run(context: &HookContext<'_>, handler: &Handler, holds: Truth) -> Option
 fn for_real(context: &HookContext<'_>, event: &Event, handler: &Handler) -> Result<HandlerRun> {
     let mut folder = Folder::new(context.scratch)?;
     launch::watch(context, handler, &mut folder)?;
-    HandlerRun::at(context, event, handler, &Site::real(context, handler), &folder)
+    let mut run = HandlerRun::at(context, event, handler, &Site::real(context, handler), &folder)?;
+    // A start-up file may run `bash` many times over, which would bury the story.
+    let mut later = HashSet::new();
+    run.trace.reverse();
+    run.trace.retain(|ran| later.insert(ran.program.clone()) || ran.outcome != Outcome::SUCCESS);
+    run.trace.reverse();
+    Ok(run)
 }
 
 impl HandlerRun {
@@ -174,8 +181,7 @@ impl HandlerRun {
         let start = Instant::now();
         let (ending, trace) = launch::start(context, event, handler, site, folder)?;
         let took = start.elapsed();
-        let form = context.shells.form(handler);
-        let decision = verdict::decide(&context.agent, event, handler, form, &ending);
+        let decision = engine::decide(context, event, handler, &ending);
         Ok(Self { ending: Some(ending), trace, took, ..Self::unrun(context, handler, decision) })
     }
 

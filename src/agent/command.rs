@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::HookContext;
+use super::engine::Hooked;
+use super::event::Event;
 use super::profile::regex_matches;
 use super::settings::Handler;
 use super::verdict::Form;
@@ -27,11 +29,6 @@ const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 /// Every simple command of a POSIX text. `None` if it does not parse.
 pub fn simple_commands(text: &str) -> Option<Vec<Vec<Word>>> {
     crate::script::posix::commands(text).ok()
-}
-
-fn convert(commands: Vec<Vec<super::words::Word>>) -> Vec<Vec<Word>> {
-    let word = |w: super::words::Word| Word { text: w.text, span: w.span, dynamic: w.dynamic };
-    commands.into_iter().map(|words| words.into_iter().map(word).collect()).collect()
 }
 
 /// The commands of a POSIX text without their wrappers, and those inside each `bash -c`.
@@ -59,7 +56,7 @@ fn inner_commands(words: &[Word]) -> Vec<Vec<Word>> {
     commands
 }
 
-/// Every command of a handler, builtins included.
+/// Every command of a handler. For PowerShell that takes a start of it, and has no cmdlets.
 pub fn commands(context: &HookContext<'_>, handler: &Handler) -> Vec<Vec<Word>> {
     match context.shells.form(handler) {
         _ if !handler.is_command() => Vec::new(),
@@ -71,7 +68,10 @@ pub fn commands(context: &HookContext<'_>, handler: &Handler) -> Vec<Vec<Word>> 
         }
         Form::Posix => nested_commands(&handler.command),
         Form::PowerShell | Form::PowerShellAlone => {
-            convert(super::words::split(&handler.command, true).commands)
+            let event = Event::any(&handler.event);
+            let hooked = Hooked::new(context, &event, handler).ok();
+            let script = hooked.and_then(|hooked| Some(hooked.sweep().ok()?.script));
+            script.iter().flat_map(|script| &script.calls).map(|call| call.words.clone()).collect()
         }
     }
 }

@@ -45,6 +45,11 @@ impl Event {
         Ok(event)
     }
 
+    /// The event `name` with no input, for a question to which the input does not matter.
+    pub fn any(name: &str) -> Self {
+        Self { name: name.to_owned(), tool: None, input: Map::new() }
+    }
+
     pub fn tool_rules<'a>(&self, agent: &'a Agent) -> Option<&'a Tool> {
         agent.tool.get(self.tool.as_ref()?)
     }

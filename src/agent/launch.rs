@@ -13,8 +13,9 @@ use crate::error::{Error, Result};
 use crate::launch::find;
 use crate::launch::invocation::{Invocation, RunOptions};
 use crate::matrix::Matrix;
-use crate::matrix::template::Values;
-use crate::matrix::via::COMMAND;
+use crate::matrix::shell::Shell;
+use crate::matrix::template::{Hole, Values};
+use crate::matrix::via::{COMMAND, Launch};
 use crate::os::Os;
 use crate::process::{Attempt, Streams};
 use crate::workspace::folder::Folder;
@@ -161,6 +162,8 @@ pub fn plugin_variable<'a>(agent: &'a Agent, handler: &Handler) -> Option<&'a st
 pub fn watch(context: &HookContext<'_>, handler: &Handler, folder: &mut Folder<'_>) -> Result<()> {
     let names: BTreeSet<String> = match context.shells.form(handler) {
         Form::Direct => return Ok(()),
+        // A program that the project's own PATH lacks must not come back.
+        _ if command::variable(context, "PATH").is_some() => return Ok(()),
         Form::Posix => {
             let commands = command::simple_commands(&handler.command).unwrap_or_default();
             let firsts = commands.iter().filter_map(|words| command::unwrapped(words).first());
@@ -186,27 +189,52 @@ fn is_native(program: &Path) -> bool {
 }
 
 fn through_shell(context: &HookContext<'_>, handler: &Handler) -> Result<Invocation> {
+    let agent = &context.agent;
+    let (_, path, launch) = shell(context, handler)?;
+    if !context.shells.form(handler).is_powershell() {
+        return Invocation::new(
+            &launch,
+            Values { shell: &path, args: &[], text: &handler.command },
+        );
+    }
+    let text = &replace_project(agent, &handler.command, |name| format!("${{env:{name}}}"));
+    Invocation::new(&launch, Values { shell: &path, args: &agent.launch.powershell.args, text })
+}
+
+/// The shell of a handler that has one, the path of its build, and the agent's launch of it.
+pub fn shell<'m>(
+    context: &HookContext<'m>,
+    handler: &Handler,
+) -> Result<(&'m Shell, String, Launch)> {
     let HookContext { agent, shells, matrix, .. } = context;
-    let (name, args, text) = match shells.form(handler).is_powershell() {
-        true => ("pwsh", &agent.launch.powershell.args[..], wrapped(agent, &handler.command)),
-        false => ("bash", &[][..], handler.command.clone()),
+    let is_powershell = shells.form(handler).is_powershell();
+    let name = match is_powershell {
+        true => "pwsh",
+        false if cfg!(windows) => "bash",
+        false => "sh",
     };
     let path = shells.of(handler);
     let path = path.ok_or_else(|| Error::new(format!("it needs {name}, which was not found")))?;
-    let launch = matrix.via(COMMAND).launch_for(matrix.shell(name)?, Os::CURRENT);
-    let launch = launch.ok_or_else(|| Error::new(format!("{name} has no launch by `command`")))?;
-    Invocation::new(launch, Values { shell: &path.to_string_lossy(), args, text: &text })
+    let shell = matrix.shell(name)?;
+    let launch = matrix.via(COMMAND).launch_for(shell, Os::CURRENT).cloned();
+    let mut launch =
+        launch.ok_or_else(|| Error::new(format!("{name} has no launch by `command`")))?;
+    if is_powershell && is_wrapped(agent, &handler.command) {
+        for template in launch.argv.0.iter_mut().filter(|template| template.is(Hole::Text)) {
+            let wrapped = format!("{}{}", template.text, agent.launch.powershell.wrapper);
+            *template = wrapped.try_into().map_err(Error::new)?;
+        }
+    }
+    Ok((shell, path.to_string_lossy().into_owned(), launch))
 }
 
-/// The text that PowerShell is given for `command`.
-fn wrapped(agent: &Agent, command: &str) -> String {
+/// Whether the agent appends its wrapper to the PowerShell `command`.
+fn is_wrapped(agent: &Agent, command: &str) -> bool {
     let powershell = &agent.launch.powershell;
     let starts = |pattern: &str| regex_matches(pattern, "i", command);
-    let wraps = agent.has(Feature::PowershellWrapper)
+    agent.has(Feature::PowershellWrapper)
         && !starts(&powershell.named_block)
-        && (agent.has(Feature::WrapperAfterDeclarations) || !starts(&powershell.declaration));
-    let command = replace_project(agent, command, |name| format!("${{env:{name}}}"));
-    if wraps { command + &powershell.wrapper } else { command }
+        && (agent.has(Feature::WrapperAfterDeclarations) || !starts(&powershell.declaration))
 }
 
 /// Replaces each `${NAME}` of a project variable.

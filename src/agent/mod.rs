@@ -10,6 +10,7 @@ pub mod accident;
 pub mod check;
 mod command;
 mod condition;
+mod engine;
 pub mod event;
 #[cfg(feature = "cli")]
 pub mod fix;
@@ -27,7 +28,6 @@ pub mod select;
 pub mod settings;
 pub mod verdict;
 pub mod what_if;
-mod words;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -36,6 +36,7 @@ use self::launch::Shells;
 pub use self::profile::Agent;
 use self::settings::Settings;
 use crate::matrix::Matrix;
+use crate::trial::Lab;
 use crate::workspace::scratch::Scratch;
 
 /// All that decides what becomes of an event.
@@ -49,6 +50,7 @@ pub struct HookContext<'a> {
     pub shells: Shells,
     pub matrix: &'a Matrix,
     pub scratch: &'a Scratch,
+    pub lab: Lab<'a>,
 }
 
 /// Writes values of these types to JSON as the sentence that a report prints.
@@ -64,4 +66,4 @@ macro_rules! serialize_as_text {
 
 serialize_as_text!(accident::Accident, check::Note, check::Story, settings::Flaw);
 #[cfg(feature = "cli")]
-serialize_as_text!(live::Sight, what_if::drill::Account);
+serialize_as_text!(live::Sight, what_if::drill::Account, what_if::skeleton::LeftOut);

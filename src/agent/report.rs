@@ -5,17 +5,21 @@ use serde::{Serialize, Serializer};
 use super::accident::Accident;
 use super::check::{self, EventResult, HandlerRun, Note, Purpose, Story};
 use super::event::Event;
+use super::fix::HookFix;
 use super::judge::{self, Expectation, Objection};
 use super::lint::{self, Lint};
 use super::live::Live;
 use super::settings::Handler;
+use super::settings::patch::Patch;
 use super::verdict::BLOCK;
-use super::what_if::Guard;
 use super::what_if::drill::{self, Drill, Extent};
 use super::what_if::parts::Kind;
+use super::what_if::skeleton::LeftOut;
+use super::what_if::{self, Guard};
 use super::{HookContext, fix};
 use crate::outcome::{Outcome, Verdict};
-use crate::workspace::confine;
+use crate::parallel;
+
 use crate::workspace::probe::{self, TraceEntry};
 
 /// What the user asked for, beside the verdict.
@@ -66,9 +70,26 @@ pub struct HandlerReport {
     pub lints: Lints,
     pub stderr: String,
     /// A handler to put in its place, which keeps the code that it lost.
-    pub fix: Option<Handler>,
+    pub fix: Option<Offer>,
     /// A handler to put in its place, which blocks in every drill.
-    pub drill_fix: Option<Handler>,
+    pub drill_fix: Option<Offer>,
+    /// What its drills left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<LeftOut>,
+}
+
+#[derive(Serialize)]
+#[serde(transparent)]
+pub struct Offer {
+    pub fix: HookFix,
+    #[serde(skip)]
+    pub patch: Patch,
+}
+
+impl Offer {
+    fn new(context: &HookContext<'_>, old: &Handler, fix: HookFix) -> Self {
+        Self { patch: Patch::new(&context.settings, old, &fix.handler), fix }
+    }
 }
 
 /// In JSON, `findings` has each with its id and span, and `faults` has each as a sentence.
@@ -102,12 +123,15 @@ pub struct Listed<'a> {
 
 pub fn list<'a>(context: &'a HookContext<'_>) -> Listing<'a> {
     let settings = &context.settings;
-    let listed = |handler| Listed { handler, lints: Lints(lint::lint(context, handler)) };
+    let listed = |handler: &&'a Handler| {
+        let lints = [lint::lint(context, handler), lint::lost_blocks(context, handler)];
+        Listed { handler, lints: Lints(lints.concat()) }
+    };
     let mut notes: Vec<_> = settings.flaws.iter().cloned().map(Note::Flaw).collect();
     if settings.disabled {
         notes.push(Note::Disabled);
     }
-    let hooks = settings.handlers.iter().map(listed).collect();
+    let hooks = parallel::map(&Vec::from_iter(&settings.handlers), None, listed);
     Listing { verdict: Verdict::Unknown, host: context.agent.host.via(), hooks, notes }
 }
 
@@ -128,7 +152,11 @@ pub fn report(context: &HookContext<'_>, event: &Event, request: Request) -> Hoo
         let mut own = drills.iter().flatten().filter(|drill| drill.handler == index);
         let fails_open = own.any(|drill| matches!(drill.verdict, Verdict::Allow | Verdict::Ask));
         if fails_open && matches!(expected, None | Some(Verdict::Block)) {
-            handler.drill_fix = fix::for_drills(context, event, run);
+            let fix = fix::for_drills(context, event, run);
+            handler.drill_fix = fix.map(|fix| Offer::new(context, &run.handler, fix));
+        }
+        if !what_if::can_confine() && drills.iter().flatten().any(|drill| drill.handler == index) {
+            handler.left_out = Some(LeftOut::of(&Guard::of(context, &run.handler)));
         }
         handlers.push(handler);
     }
@@ -185,17 +213,21 @@ fn describe(
         && context.agent.can_block(&event.name)
         && run.outcome().is_some_and(|outcome| outcome != Outcome::TimedOut);
     let missed = is_let_through && expected == Some(Verdict::Block);
-    if missed && confine::is_available() {
+    if missed && what_if::can_confine() {
         look_closer(context, event, &mut run);
     }
     let lost_a_block = expected.is_none() && run.trace.iter().any(|ran| ran.outcome == BLOCK);
     let failed = run.story().chain.iter().any(|ran| ran.outcome != Outcome::SUCCESS);
     let wants_fix = is_let_through && failed && (missed || lost_a_block);
     // A hook that fails closed also blocks when its guard is gone, and that must show.
-    let lints = match (result.verdict, &run.accident) {
+    let mut lints = match (result.verdict, &run.accident) {
         (Verdict::Block, None) => lint::unstartable(context, &run.handler),
         _ => lint::lint(context, &run.handler),
     };
+    if is_let_through && (missed || lost_a_block) {
+        lints.extend(lint::lost_blocks(context, &run.handler));
+    }
+    let fix = if wants_fix { fix::for_input(context, event, &run) } else { None };
     let ran_in_shell = run.finished().is_some();
     HandlerReport {
         verdict: run.decision.verdict,
@@ -204,7 +236,8 @@ fn describe(
         story: run.story(),
         lints: Lints(lints),
         stderr: run.finished().map(|finished| finished.stderr.excerpt()).unwrap_or_default(),
-        fix: wants_fix.then(|| fix::for_input(context, event, &run)).flatten(),
+        fix: fix.map(|fix| Offer::new(context, &run.handler, fix)),
+        left_out: None,
         drill_fix: None,
         accident: run.accident,
         ran: run.trace,

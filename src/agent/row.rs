@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::matrix::Matrix;
 use crate::matrix::hook::{HookRow, Host};
 use crate::matrix::source::{self, Origin};
+use crate::trial::Lab;
 use crate::workspace::folder::Folder;
 use crate::workspace::scratch::Scratch;
 
@@ -60,5 +61,14 @@ pub fn context<'a>(
         }
     }
     let shells = Shells::find(&agent, matrix);
-    Ok(HookContext { agent, settings, project, env: row.env.clone(), shells, matrix, scratch })
+    Ok(HookContext {
+        agent,
+        settings,
+        project,
+        env: row.env.clone(),
+        shells,
+        matrix,
+        scratch,
+        lab: Lab::new(scratch),
+    })
 }

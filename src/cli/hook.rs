@@ -21,6 +21,7 @@ use crate::matrix::hook::Host;
 use crate::outcome::Verdict;
 use crate::record::Conclusion;
 use crate::report::terminal;
+use crate::trial::Lab;
 use crate::workspace::scratch::Scratch;
 
 #[derive(Args)]
@@ -123,7 +124,16 @@ fn context<'a>(
     if args.without_git_bash {
         shells.posix = None;
     }
-    Ok(HookContext { agent, settings, project, env: BTreeMap::new(), shells, matrix, scratch })
+    Ok(HookContext {
+        agent,
+        settings,
+        project,
+        env: BTreeMap::new(),
+        shells,
+        matrix,
+        scratch,
+        lab: Lab::new(scratch),
+    })
 }
 
 fn list(context: &HookContext<'_>, format: Plain) -> Result<Conclusion> {

@@ -4,13 +4,8 @@
 //! edited text as it swept the original. It offers no edit that it has not proved, and it writes
 //! no file.
 
-#[cfg(feature = "cli")]
-mod template;
-
 use std::collections::HashMap;
 
-#[cfg(feature = "cli")]
-pub use self::template::{MISSING, candidates};
 use crate::fault::{AnyFailure, Fate, Fault, Sweep};
 use crate::finding::{Cause, Finding, Fix, Intent};
 use crate::script::edit::{self, Rewrite};

@@ -220,7 +220,7 @@ fn a_dead_guard_never_passes(
 
     let row = "[[hook]]\nid = 'a'\nsettings = '.claude/settings.json'\ntool = 'Write'\n";
     guarded.0.write("matrix.toml", format!("{row}input.file_path = '.env'\nexpect = '{verdict}'"));
-    guarded.0.run(&["run"]).code(status);
+    guarded.0.command(&["run"]).env("HOME", guarded.beside("home")).assert().code(status);
 }
 
 /// The content, mode and time of all that is under `folder`.
@@ -292,8 +292,11 @@ fn no_what_if_changes_anything_outside(
     assert_eq!(report["verdict"], verdict, "{report:#}");
     // Each of these is the result of a what-if, so some did run.
     let handler = &report["handlers"][0];
+    let looked_closer = handler["ran"][0]["program"] == "guard.sh";
     assert!(
-        ["drill_fix", "accident", "fix"].iter().any(|key| !handler[key].is_null()),
+        looked_closer
+            || !handler["accident"].is_null()
+            || report["drills"][0]["verdict"] == "allow",
         "{report:#}"
     );
     assert!(survived && before == take());
@@ -311,4 +314,45 @@ fn a_hook_runs_for_real_once() {
         ["hook", "--tool", "Write", "--input", "file_path=.env", "--expect", "block", "--drill"];
     assert_has(&guarded.0.text(&args, 1), &["guard.sh exited 2", "if guard.sh hangs:"]);
     assert_eq!(guarded.0.read("runs.log"), "ran\n");
+}
+
+#[rstest]
+#[case::open("./guard.sh", json!({}), ["allow", "allow", "allow"])]
+#[case::or_exit_2("./guard.sh || exit 2", json!({}), ["block", "block", "allow"])]
+#[case::closed("./guard.sh", closed(), ["block", "block", "block"])]
+#[case::piped("./guard.sh | cat", closed(), ["allow", "allow", "block"])]
+#[case::tests_for_it("[ -x guard.sh ] || exit 0; ./guard.sh", closed(), ["unknown", "block", "block"])]
+#[case::own_timer("timeout 2 ./guard.sh", closed(), ["block", "block", "unknown"])]
+#[case::no_shell("./guard.sh", json!({ "args": [] }), ["allow", "allow", "allow"])]
+fn without_confinement_only_the_skeleton_is_drilled(
+    #[case] command: &str,
+    #[case] keys: Value,
+    #[case] verdicts: [&str; 3],
+) {
+    let guarded = Guarded::new(command, keys, "");
+    guarded.0.script("guard.sh", "#!/bin/sh\necho ran >>\"$LOG\"\nexit 2\n");
+    let mut hook = guarded.0.command(&["hook", "--tool", "Write", "--drill", "--format", "json"]);
+    hook.env("EXITPROOF_SKELETON_ONLY", "1").env("LOG", guarded.0.path("log"));
+    let report: Value = serde_json::from_slice(&hook.output().unwrap().stdout).unwrap();
+    let drills =
+        ["missing", "crash", "hang"].map(|fault| drilled(&report, "guard.sh", fault).clone());
+    assert_eq!(drills, verdicts, "{report:#}");
+    assert_has(
+        report["handlers"][0]["left_out"].as_str().unwrap(),
+        &["subfolder", "real guard.sh"],
+    );
+    assert_eq!(guarded.0.read("log"), "ran\n");
+}
+
+#[rstest]
+#[case::missing("./gaurd.sh || exit 2", 1)]
+#[case::may_always_fail("sh wrapper.sh || exit 2", 2)]
+#[case::says_no("sh guard.sh || exit 2", 0)]
+fn without_confinement_a_guard_that_may_be_dead_does_not_pass(
+    #[case] command: &str,
+    #[case] status: i32,
+) {
+    let guarded = Guarded::new(command, json!({}), "exit 1");
+    let args = ["hook", "--tool", "Write", "--input", "file_path=.env", "--expect", "block"];
+    guarded.0.command(&args).env("EXITPROOF_SKELETON_ONLY", "1").assert().code(status);
 }

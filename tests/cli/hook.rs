@@ -27,15 +27,12 @@ fn expect_block(project: &Project, more: &[&str], status: i32) -> String {
     project.text(&[&WRITE[..], &["--expect", "block"], more].concat(), status)
 }
 
-/// Puts the fix that `output` offers into the settings.
+/// Applies the diff in `output` to the settings, which have one line.
 #[cfg(target_os = "linux")]
 fn apply_fix(project: &Project, output: &str) {
-    let keys: String = output.lines().filter(|line| line.starts_with("    \"")).collect();
-    let keys: serde_json::Map<String, Value> =
-        serde_json::from_str(&format!("{{{keys}}}")).unwrap();
-    let mut settings: Value = serde_json::from_str(&project.read(".claude/settings.json")).unwrap();
-    settings["hooks"]["PreToolUse"][0]["hooks"][0].as_object_mut().unwrap().extend(keys);
-    project.write(".claude/settings.json", settings.to_string());
+    let line = |sign| output.lines().find_map(|line| line.strip_prefix(sign)).expect(output);
+    assert_eq!(project.read(".claude/settings.json"), line("  1 - "));
+    project.write(".claude/settings.json", line("  1 + "));
 }
 
 #[rstest]
@@ -54,11 +51,126 @@ fn it_names_the_layer_and_its_fix_works(#[case] command: &str, #[case] story: &s
         &[
             "ALLOWED, expected a block: PreToolUse Write, claude-code 2.1.",
             story,
-            "fix, checked just now",
+            "(checked: it blocks this input, and allows a harmless one)",
         ],
     );
     apply_fix(&project, &output);
     expect_block(&project, &[], 0);
+    project.run(&["hook", "--tool", "Write", "--expect", "allow"]).success();
+    // An older dash refuses it, and would block every input.
+    assert!(!project.read(".claude/settings.json").contains("set -o pipefail"));
+}
+
+#[cfg(target_os = "linux")]
+#[rstest]
+#[case("2.1.303", "./guard.sh")]
+#[case("2.1.358", "./guard.sh; Write-Output checked")]
+#[case("2.1.303", "param($x); & ./guard.ps1 # the guard")]
+#[test_with::executable(pwsh)]
+fn a_powershell_hook_gets_an_edit_that_works(#[case] version: &str, #[case] command: &str) {
+    let handler = json!({ "type": "command", "command": command, "shell": "powershell" });
+    let project = project("PreToolUse", "", json!([handler]));
+    project
+        .write("guard.ps1", "if ([Console]::In.ReadToEnd() -match 'secret') { exit 2 }\nexit 0\n");
+    let host = ["--host", &format!("claude-code@{version}")];
+    let output = expect_block(&project, &host, 1);
+    apply_fix(&project, &output);
+    assert!(!project.read(".claude/settings.json").contains("onFailure"), "{output}");
+    expect_block(&project, &host, 0);
+    project.run(&[&["hook", "--tool", "Write", "--expect", "allow"], &host[..]].concat()).success();
+}
+
+/// The findings of a listing, each as its cause and the text of its span.
+fn findings(event: &str, matcher: &str, mut handler: Value, version: &str) -> Vec<String> {
+    handler["type"] = json!("command");
+    let command = handler["command"].as_str().unwrap().to_owned();
+    let project = project(event, matcher, json!([handler]));
+    project.write("plain.sh", "exit 2\n");
+    let args = ["hook", "--format", "json", "--host", &format!("claude-code@{version}")];
+    let listing: Value =
+        serde_json::from_slice(&project.command(&args).output().unwrap().stdout).unwrap();
+    let shown = |finding: &Value| {
+        let [start, end] =
+            ["start", "end"].map(|key| finding["span"][key].as_u64().unwrap_or(0) as usize);
+        format!("{} {}", finding["cause"].as_str().unwrap(), &command[start..end])
+            .trim_end()
+            .to_owned()
+    };
+    listing["hooks"][0]["findings"].as_array().unwrap().iter().map(shown).collect()
+}
+
+#[rstest]
+#[case("PreToolUse", "write", json!({}), "misspelt-tool")]
+#[case("PreToolUse", "", json!({ "if": "bash(ls)" }), "misspelt-tool")]
+#[case("Stop", "Bash", json!({}), "ignored-matcher")]
+#[case("PreToolUse", "*.py", json!({}), "invalid-matcher")]
+#[case("PreToolUse", "Bash(git *)", json!({}), "rule-as-matcher")]
+#[case("Stop", "", json!({ "if": "Bash(ls)" }), "if-without-tool")]
+#[case("PreToolUse", "", json!({ "if": "Edit|Write" }), "if-with-list")]
+#[case("PreToolUse", "", json!({ "async": true }), "async-guard")]
+#[case("Stop", "", json!({ "onFailure": "block" }), "on-failure-ignored")]
+#[case("PreToolUse", "BashOutput", json!({ "onFailure": "block" }), "")]
+fn each_wrong_key_is_a_finding(
+    #[case] event: &str,
+    #[case] matcher: &str,
+    #[case] mut handler: Value,
+    #[case] finding: &str,
+) {
+    handler["command"] = json!("./guard.sh");
+    assert_eq!(findings(event, matcher, handler, "2.1.358").join(", "), finding);
+}
+
+#[rstest]
+#[case("./guard.sh | tee log", json!({}), "pipe-without-pipefail | tee log")]
+#[case("./guard.sh; echo done", json!({}), "no-errexit echo done")]
+#[case("./guard.sh || true", json!({}), "")]
+#[case("bash -o pipefail -c './guard.sh | tee log'", json!({}), "")]
+#[case("echo 'a | tee b; exit 1'; ./guard.sh", json!({}), "")]
+#[case("grep -q x && exit 1", json!({}), "exit-1-allows exit 1")]
+#[case("./none.sh", json!({}), "missing-guard ./none.sh")]
+#[case("timeout 5 sh none.sh", json!({}), "missing-guard none.sh")]
+#[case("no-such-guard", json!({}), "missing-guard no-such-guard")]
+#[case("cd lib && ./none.sh", json!({}), "")]
+#[case("./plain.sh", json!({}), "guard-not-executable ./plain.sh")]
+#[case("$CLAUDE_PROJECT_DIR/guard.sh", json!({}), "unquoted-project $CLAUDE_PROJECT_DIR/guard.sh")]
+#[case("\"${CLAUDE_PLUGIN_ROOT}\"/a", json!({}), "plugin-variable CLAUDE_PLUGIN_ROOT")]
+#[case("sh guard.sh", json!({ "args": [] }), "unsplit-command sh guard.sh")]
+#[case("sh", json!({ "args": ["$CLAUDE_PROJECT_DIR/guard.sh"] }), "unbraced-variable")]
+#[case("'./guard.sh'", json!({ "shell": "powershell" }), "quoted-path-only-prints './guard.sh'")]
+#[case("& $CLAUDE_PROJECT_DIR/guard.sh", json!({ "shell": "powershell" }), "variable-without-env $CLAUDE_PROJECT_DIR")]
+#[cfg_attr(target_os = "linux", case("./guard.sh </dev/stdin", json!({}), "stream-by-name /dev/stdin"))]
+fn each_wrong_command_is_a_finding_with_its_place(
+    #[case] command: &str,
+    #[case] mut handler: Value,
+    #[case] finding: &str,
+) {
+    handler["command"] = json!(command);
+    assert_eq!(findings("PreToolUse", "", handler, "2.1.358").join(", "), finding);
+}
+
+#[rstest]
+#[case("[[ -n x ]] || exit 2", "[[")]
+#[case("set -o pipefail; exit 2", "pipefail")]
+fn syntax_of_bash_is_a_finding_where_sh_is_dash(#[case] command: &str, #[case] place: &str) {
+    let is_dash = std::fs::canonicalize("/bin/sh").unwrap().ends_with("dash");
+    let found = findings("PreToolUse", "", json!({ "command": command }), "2.1.358");
+    assert_eq!(found == [format!("bash-syntax-in-sh {place}")], is_dash, "{found:?}");
+}
+
+#[rstest]
+#[case("./guard.sh", "2.1.303", 1)]
+#[case("./guard.sh", "2.1.309", 0)]
+#[case("./guard.sh; Write-Output checked", "2.1.358", 1)]
+#[case("& ./none.ps1", "2.1.358", 1)]
+#[test_with::executable(pwsh)]
+fn powershell_is_swept_as_each_version_starts_it(
+    #[case] command: &str,
+    #[case] version: &str,
+    #[case] count: usize,
+) {
+    let handler = json!({ "command": command, "shell": "powershell" });
+    let found = findings("PreToolUse", "", handler, version);
+    assert_eq!(found.len(), count, "{found:?}");
 }
 
 #[rstest]
@@ -113,6 +225,14 @@ fn a_row_and_the_command_line_read_the_local_settings() {
     assert_eq!(project.cell(1)["verdict"], "allow");
     expect_block(&project, &[], 1);
     expect_block(&project, &["--settings", "./.claude/settings.json"], 1);
+}
+
+#[test]
+fn a_program_that_the_settings_take_off_path_is_gone() {
+    let project = guarded("grep -q secret && exit 2");
+    expect_block(&project, &[], 0);
+    project.write(".claude/settings.local.json", r#"{"env": {"PATH": "/no-programs"}}"#);
+    assert_has(&expect_block(&project, &[], 1), &["grep: "]);
 }
 
 #[test]
@@ -223,7 +343,9 @@ fn a_drill_finds_a_guard_that_fails_open_and_its_fix_closes_it() {
     );
     assert_eq!(project.read("guard.sh"), before);
     apply_fix(&project, &output);
-    assert_eq!(expect_block(&project, &["--drill"], 0).matches("BLOCKED").count(), 5);
+    let output = expect_block(&project, &["--drill"], 0);
+    assert_eq!(output.matches("BLOCKED").count(), 5);
+    assert_has(&output, &["from a subfolder:        BLOCKED  sh -c exited 2 "]);
 }
 
 #[rstest]

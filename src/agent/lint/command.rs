@@ -3,9 +3,11 @@
 use super::{Lint, cause};
 use crate::agent::settings::Handler;
 use crate::agent::verdict::Form;
+use crate::agent::what_if::parts::Parts;
 use crate::agent::{HookContext, command, launch};
 use crate::finding::Cause;
 use crate::script::{Span, Word};
+use crate::text::find_word;
 
 static UNSPLIT: Cause =
     cause("unsplit-command", "with `args`, `command` is the program alone: no shell splits it");
@@ -40,7 +42,6 @@ static NOT_EXECUTABLE: Cause = cause("guard-not-executable", "the hook cannot st
 pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     let agent = &context.agent;
     let text = &handler.command;
-    let commands = command::commands(context, handler);
     let mut lints = match context.shells.form(handler) {
         Form::Direct => direct(context, handler),
         Form::Posix => posix(context, text),
@@ -49,10 +50,7 @@ pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
         }
         Form::PowerShell | Form::PowerShellAlone => Vec::new(),
     };
-    let exit = |code: &str| {
-        let is_exit = |words: &&Vec<Word>| words.iter().map(|word| &word.text).eq(["exit", code]);
-        commands.iter().find(is_exit).map(|words| words[0].span.start..words[1].span.end)
-    };
+    let exit = |code| exit(context, handler, code);
     if agent.can_block(&handler.event) && handler.on_failure.is_none() && exit("2").is_none() {
         lints.extend(exit("1").map(|span| Lint::at(&EXIT_1, span)));
     }
@@ -65,6 +63,19 @@ pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     }
     lints.extend(unstartable(context, handler));
     lints
+}
+
+/// The place of the first `exit` with this code.
+fn exit(context: &HookContext<'_>, handler: &Handler, code: &str) -> Option<Span> {
+    let text = &handler.command;
+    if context.shells.form(handler).is_powershell() {
+        // A script's calls do not include this keyword.
+        let statement = format!("exit {code}");
+        return find_word(text, &statement).next().map(|at| at..at + statement.len());
+    }
+    let is_exit = |words: &Vec<Word>| words.iter().map(|word| &word.text).eq(["exit", code]);
+    let words = command::commands(context, handler).into_iter().find(is_exit)?;
+    Some(words[0].span.start..words[1].span.end)
 }
 
 fn find(text: &str, part: &str) -> Option<Span> {
@@ -142,6 +153,10 @@ fn starts(context: &HookContext<'_>, handler: &Handler) -> Vec<Start> {
     if let Some(span) = bare_variable(context, &handler.command).filter(|_| form.is_powershell()) {
         let lint = Lint::at(&NULL_VARIABLE, span.clone()).with(handler.command[span].to_owned());
         return vec![Start { is_file: true, obstacle: Some(lint) }];
+    }
+    // To parse PowerShell takes a start of it, which only a script that is not there is worth.
+    if form.is_powershell() && Parts::of(context, handler).missing.is_empty() {
+        return Vec::new();
     }
     let commands = command::commands(context, handler);
     // After a cd, a relative path could be anywhere.

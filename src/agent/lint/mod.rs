@@ -2,23 +2,24 @@
 
 mod command;
 mod keys;
+mod lost;
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 pub use self::command::{no_guard, unstartable};
 pub use self::keys::selection;
+pub use self::lost::lost_blocks;
 use super::HookContext;
 use super::settings::Handler;
-use crate::finding::{Cause, Intent};
+use crate::finding::{Cause, Finding, Intent};
 use crate::script::Span;
 
-#[derive(Clone, Debug, Serialize)]
+/// A finding about a handler. One that is about another key than the command has no place.
+#[derive(Clone, Debug)]
 pub struct Lint {
-    pub cause: &'static Cause,
-    /// Bytes of the command. `None` if it is about another key.
-    pub span: Option<Span>,
+    pub finding: Finding,
     /// What is particular to this handler.
     pub detail: Option<String>,
 }
@@ -27,6 +28,7 @@ const fn cause(id: &'static str, label: &'static str) -> Cause {
     Cause { id, label, case: None, intent: Intent::Accident }
 }
 
+/// What reading alone finds. [`lost_blocks`] adds what takes runs of the skeleton.
 pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     let mut lints = selection(&context.agent, handler);
     lints.extend(keys::options(&context.agent, handler));
@@ -38,12 +40,13 @@ pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
 
 impl Lint {
     fn new(cause: &'static Cause) -> Self {
-        Self { cause, span: None, detail: None }
+        Self::at(cause, 0..0)
     }
 
     fn at(cause: &'static Cause, span: Span) -> Self {
         // A word of `args` has no place in the command.
-        Self { span: Some(span).filter(|span| !span.is_empty()), ..Self::new(cause) }
+        let construct = Some(span).filter(|span| !span.is_empty());
+        Self { finding: Finding { cause, calls: Vec::new(), construct, fix: None }, detail: None }
     }
 
     fn with(self, detail: String) -> Self {
@@ -54,8 +57,17 @@ impl Lint {
 impl fmt::Display for Lint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.detail {
-            Some(detail) => write!(f, "{detail}: {}", self.cause.label),
-            None => f.write_str(self.cause.label),
+            Some(detail) => write!(f, "{detail}: {}", self.finding.cause.label),
+            None => f.write_str(self.finding.cause.label),
         }
+    }
+}
+
+impl Serialize for Lint {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let Finding { cause, calls, construct, .. } = &self.finding;
+        let span = construct.as_ref().or(calls.first().map(|call| &call.span));
+        let message = self.to_string();
+        serde_json::json!({ "cause": cause.id, "span": span, "message": message }).serialize(out)
     }
 }

@@ -2,6 +2,8 @@
 
 pub mod claude;
 mod flaw;
+#[cfg(feature = "cli")]
+pub mod patch;
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};

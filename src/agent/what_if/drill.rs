@@ -13,14 +13,19 @@ use crate::agent::event::Event;
 use crate::agent::profile::regex_matches;
 use crate::agent::{accident, command, launch};
 use crate::error::{Error, Result};
+use crate::fault::Doubt;
 use crate::outcome::Verdict;
 use crate::parallel;
+use crate::trial::Unread;
 
 /// A hang is taken to last until the agent gives up, once the hook has waited this much longer
 /// than it takes when all is well.
 const HANG: Duration = Duration::from_secs(1);
 /// The longest wait for a timer of the hook's own.
 const TIMER_LIMIT: Duration = Duration::from_secs(120);
+/// A word that may set a timer, and what follows it.
+const TIMER: &str =
+    r"(timeout|alarm|sleep|deadline|max-time|waitforexit|read +-\w*t)(?!\|)(.{0,40})";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,6 +55,10 @@ pub enum Account {
     /// With no fault, the confined hook did this, and not what it did for real.
     Unlike(Story),
     Unreached,
+    /// The answer rests on what a skeleton leaves out.
+    Beyond,
+    Doubt(Doubt),
+    Unread(Unread),
     Ours(Error),
 }
 
@@ -62,7 +71,7 @@ impl Drill {
         Self { handler: 0, program: program.to_owned(), fault, verdict, story }
     }
 
-    fn untold(program: &str, account: &Account) -> Vec<Self> {
+    pub(super) fn untold(program: &str, account: &Account) -> Vec<Self> {
         let faults = [Fault::Missing, Fault::Crash, Fault::Hang];
         faults.map(|fault| Self::new(program, fault, Err(account.clone()))).into()
     }
@@ -84,6 +93,9 @@ pub enum Extent {
 
 /// Each fault of each part that `guard` starts. `real` is what it did without one.
 pub fn drill(guard: &Guard<'_>, event: &Event, real: &HandlerRun, extent: Extent) -> Vec<Drill> {
+    if !super::can_confine() {
+        return super::skeleton::drill(guard, event, extent);
+    }
     let baseline = match baseline(guard, event, real) {
         Ok(baseline) => baseline,
         Err(account) => return untold(guard, &account),
@@ -191,10 +203,13 @@ fn faults(
     drills
 }
 
+pub(super) fn has_timer(text: &str) -> bool {
+    regex_matches(TIMER, "i", text)
+}
+
 /// The longest that a timer in the hook may take to end a hang of `part`.
 fn own_timer(guard: &Guard<'_>, part: &Part) -> Duration {
-    let timers = r"(timeout|alarm|sleep|deadline|max-time|waitforexit|read +-\w*t)(?!\|)(.{0,40})";
-    let timers = regress::Regex::with_flags(timers, "i").expect("the pattern is valid");
+    let timers = regress::Regex::with_flags(TIMER, "i").expect("the pattern is valid");
     let numbers = regress::Regex::new(r"\b(\d+(?:\.\d+)?)(m\b)?").expect("the pattern is valid");
     let title = guard.handler.title();
     let others = guard.parts.all.iter().filter(|other| other.path != part.path);
@@ -229,6 +244,9 @@ impl fmt::Display for Account {
                 write!(f, "confined, it acts otherwise even with no fault: {story}")
             }
             Self::Unreached => f.write_str("the fault was not reached"),
+            Self::Beyond => f.write_str("that depends on what a skeleton leaves out"),
+            Self::Doubt(doubt) => doubt.fmt(f),
+            Self::Unread(unread) => unread.fmt(f),
             Self::Ours(error) => error.fmt(f),
         }
     }

@@ -6,6 +6,8 @@
 pub mod drill;
 mod mirror;
 pub mod parts;
+#[cfg(feature = "cli")]
+pub mod skeleton;
 mod world;
 
 use self::parts::{Kind, Parts};
@@ -15,7 +17,13 @@ use super::check::HandlerRun;
 use super::event::Event;
 use super::settings::Handler;
 use crate::error::Result;
+use crate::workspace::confine;
 use crate::workspace::probe::TraceEntry;
+
+/// Whether the real guard can run as a what-if. The variable shows what other systems get.
+pub fn can_confine() -> bool {
+    std::env::var_os("EXITPROOF_SKELETON_ONLY").is_none() && confine::is_available()
+}
 
 /// A handler, with the programs and scripts that it may start.
 pub struct Guard<'a> {

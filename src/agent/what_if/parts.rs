@@ -133,7 +133,11 @@ impl Finder<'_> {
         let text = text.replace(&format!("{project}/"), "$PROJECT/");
         let mut tried = HashSet::new();
         for token in command::tokens(&text).filter(|token| tried.insert(*token)) {
-            self.add(token, commands.is_none(), beside);
+            let is_found = self.add(token, commands.is_none(), beside);
+            let is_script = command::is_script(token.as_ref()) && !token.contains([' ', '*']);
+            if commands.is_none() && is_script && !is_found {
+                self.parts.missing.push(token.to_owned());
+            }
         }
     }
 
@@ -155,7 +159,7 @@ impl Finder<'_> {
             return true;
         }
         let is_own = path.starts_with(&self.context.project);
-        let is_standard = STANDARD.contains(&probe::program_name(&path).as_str()) && !is_own;
+        let is_standard = is_standard(&probe::program_name(&path)) && !is_own;
         if is_standard && kind == Kind::File {
             return true;
         }
@@ -204,6 +208,10 @@ impl Finder<'_> {
         let text = file::read_text(path, MIB).ok()?;
         (!text.contains('\0')).then_some(text)
     }
+}
+
+pub fn is_standard(name: &str) -> bool {
+    STANDARD.contains(&name)
 }
 
 fn is_installed(program: &Path) -> bool {

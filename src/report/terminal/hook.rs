@@ -1,12 +1,14 @@
 //! The report of `hook`: the verdict, and the layer that decided it.
 
+use super::finding;
 use super::layout::{self, Field, verbatim, wrap};
 use super::{BAD, BOLD, FAINT, GOOD, PLAIN, WARY, paint};
 use crate::agent::accident::Accident;
+use crate::agent::fix::Proof;
 use crate::agent::judge::Objection;
 use crate::agent::lint::Lint;
 use crate::agent::live::Live;
-use crate::agent::report::{HandlerReport, HookReport, Listing};
+use crate::agent::report::{HandlerReport, HookReport, Listing, Offer};
 use crate::agent::settings::Handler;
 use crate::agent::what_if::drill::{Drill, Fault};
 use crate::outcome::Verdict;
@@ -27,7 +29,10 @@ pub fn render(report: &HookReport, width: usize) -> String {
         let effect = report.effect.as_ref().filter(|_| own.verdict == report.verdict);
         out += &handler(own, effect, width);
         let drills = report.drills.iter().flatten().filter(|drill| drill.handler == index);
-        out += &self::drills(report, &drills.collect::<Vec<_>>(), own);
+        out += &self::drills(report, &drills.collect::<Vec<_>>(), own, width);
+        if let Some(left_out) = &own.left_out {
+            out += &line(WARY, &format!("{left_out}."), "  ", width);
+        }
     }
     if report.drills.as_ref().is_some_and(Vec::is_empty) {
         out += "  nothing was drilled: no guard's command starts a program that could break\n";
@@ -100,17 +105,24 @@ fn handler(own: &HandlerReport, effect: Option<&String>, width: usize) -> String
     }
     out += &lints(&own.lints.0, width);
     if let Some(fixed) = &own.fix {
-        out += &fix(&own.handler, fixed, "it blocks this input, and allows a harmless one");
+        out += &fix(fixed, "it blocks this input, and allows a harmless one");
     }
     out
 }
 
 fn lints(lints: &[Lint], width: usize) -> String {
-    let one = |lint: &Lint| line(WARY, &format!("finding[{}]: {lint}", lint.cause.id), "  ", width);
-    lints.iter().map(one).collect()
+    let mut out = String::new();
+    for lint in lints {
+        let cause = lint.finding.cause;
+        out += &line(WARY, &format!("finding[{}]: {lint}", cause.id), "  ", width);
+        if let Some(case) = cause.case {
+            out += &line(FAINT, &format!("why: exitproof explain {case}"), "    ", width);
+        }
+    }
+    out
 }
 
-fn drills(report: &HookReport, drills: &[&Drill], own: &HandlerReport) -> String {
+fn drills(report: &HookReport, drills: &[&Drill], own: &HandlerReport, width: usize) -> String {
     let row = |drill: &&Drill| {
         let name = drill.program.rsplit(['/', '\\']).next().unwrap_or_default();
         let fault = match drill.fault {
@@ -130,27 +142,33 @@ fn drills(report: &HookReport, drills: &[&Drill], own: &HandlerReport) -> String
     let mut out = layout::table(&drills.iter().map(row).collect::<Vec<_>>());
     let wants_block = matches!(report.expected, None | Some(Verdict::Block));
     if let Some(fixed) = &own.drill_fix {
-        out += &fix(&own.handler, fixed, "it blocks in each of these, and allows a harmless input");
-    } else if wants_block && drills.iter().any(|drill| drill.verdict == Verdict::Allow) {
-        out += "  no edit of the hook blocks in each of these: see `exitproof explain hook-guard-missing`\n";
+        out += &fix(fixed, "it blocks in each of these, and allows a harmless input");
+    } else if let Some(open) = drills.iter().find(|drill| drill.verdict == Verdict::Allow)
+        && wants_block
+    {
+        let (cause, case) = match open.fault {
+            Fault::Hang => {
+                ("only `onFailure` makes a timeout block", "hook-guard-missing-on-failure")
+            }
+            _ => (
+                "the hook or its guard goes on without the part that broke",
+                "missing-parser-allows",
+            ),
+        };
+        let text = format!("no edit was proved: {cause}. See: exitproof explain {case}");
+        out += &line(WARY, &text, "  ", width);
     }
     out
 }
 
-/// The keys that differ, as JSON to paste.
-fn fix(old: &Handler, new: &Handler, proof: &str) -> String {
-    let command = (new.command != old.command)
-        .then(|| format!("\"command\": {}", serde_json::Value::from(&*new.command)));
-    let on_failure = new.on_failure.iter().filter(|_| new.on_failure != old.on_failure);
-    let keys: Vec<_> = command
-        .into_iter()
-        .chain(on_failure.map(|value| format!("\"onFailure\": {value}")))
-        .collect();
-    format!(
-        "  {} {proof}\n{}",
-        paint(GOOD, "fix, checked just now:"),
-        verbatim(&keys.join(",\n"), "    ")
-    )
+/// `proof` is what was seen with the real guard.
+fn fix(offer: &Offer, proof: &str) -> String {
+    let Offer { fix, patch } = offer;
+    let proof = if fix.proof == Proof::Skeleton { "on the command's skeleton" } else { proof };
+    let place = patch.file.as_ref().map(|file| format!("in {}, ", printable(file)));
+    let advice = format!("{}{}", place.unwrap_or_default(), fix.advice.join("; "));
+    let help = finding::help(&advice, proof, &patch.source, &patch.edits);
+    help.lines().map(|line| format!("  {line}\n")).collect()
 }
 
 pub fn list(listing: &Listing<'_>, width: usize) -> String {
