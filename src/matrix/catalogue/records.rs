@@ -142,9 +142,10 @@ fn the_records_describe_each_case_as_it_is_now() {
     let current: BTreeMap<_, _> =
         cases.chain(rows).map(|entry| (entry.id.clone(), json!(entry))).collect();
 
-    // What a record cites depends on the system that wrote it.
+    // Which shells were absent, and what is cited, depend on the system that wrote a record.
     let comparable = |entry: &Value, os: Os| {
         let mut entry = entry.clone();
+        entry["absent"] = Value::Null;
         if os != Os::CURRENT {
             entry["cited"] = Value::Null;
         }
