@@ -3,7 +3,7 @@
 //! A [`Diff`] compares observations: how each cell ended, and which programs ran in it. It never
 //! compares how they were judged, so a new rule or claim is no change.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::judge::Status;
 use crate::outcome::{Outcome, Verdict};
 use crate::plan::HOSTS_CHOICE;
+use crate::record::case::CaseEntry;
 use crate::record::cell::Cell;
 use crate::record::{Conclusion, Record, ShellEntry};
 
@@ -102,9 +103,10 @@ impl<'r> Diff<'r> {
         self.builds.push((old.shell.title(), new.shell.title()));
         let key = |cell: &'r Cell| (&cell.case, &cell.via);
         let olds: IndexMap<_, _> = old.cells().map(|cell| (key(cell), cell)).collect();
+        let same_texts = same_texts(old, new);
         for cell in new.cells() {
             let before = olds.get(&key(cell)).copied();
-            let kind = match before.map(|before| compare(before, cell)) {
+            let kind = match before.map(|before| compare(before, cell, &same_texts)) {
                 None => Kind::Added,
                 Some(Some(Kind::Changed)) if launch_was_edited(old, new, &cell.via) => Kind::Edited,
                 Some(Some(kind)) => kind,
@@ -148,14 +150,20 @@ impl<'r> Change<'r> {
 }
 
 /// `None` if nothing changed.
-fn compare(old: &Cell, new: &Cell) -> Option<Kind> {
-    let is_blank = |cell: &Cell| cell.answer().is_none() || cell.verdict == Some(Verdict::Unknown);
+fn compare(old: &Cell, new: &Cell, same_texts: &HashSet<&str>) -> Option<Kind> {
     if new.status == Status::Skip && old.status != Status::Skip {
         return Some(Kind::NowSkipped);
     }
-    if old.hash != new.hash {
-        return Some(Kind::Edited);
+    let observed = compare_observations(old, new);
+    // Another copied file, stub or variable is an edit only if it may have made a difference.
+    if old.hash == new.hash || (observed.is_none() && same_texts.contains(new.case.as_str())) {
+        return observed;
     }
+    Some(Kind::Edited)
+}
+
+fn compare_observations(old: &Cell, new: &Cell) -> Option<Kind> {
+    let is_blank = |cell: &Cell| cell.answer().is_none() || cell.verdict == Some(Verdict::Unknown);
     if old.status == Status::Skip && (new.status == Status::Skip || !is_blank(new)) {
         return Some(Kind::Skipped);
     }
@@ -169,6 +177,17 @@ fn compare(old: &Cell, new: &Cell) -> Option<Kind> {
         return None;
     }
     Some(Kind::Changed)
+}
+
+/// The cases of which the records show that both sides ran the same texts and inline files.
+fn same_texts<'r>(old: Side<'r>, new: Side<'r>) -> HashSet<&'r str> {
+    let olds: HashMap<_, _> = old.record.cases.iter().map(|case| (&case.id, case)).collect();
+    let is_same = |case: &&CaseEntry| {
+        // Two shells may each have run another of the case's texts.
+        let is_one_text = old.shell.name == new.shell.name || case.run.len() == 1;
+        is_one_text && olds.get(&case.id).is_some_and(|old| old.shows_the_texts_of(case))
+    };
+    new.record.cases.iter().filter(is_same).map(|case| case.id.as_str()).collect()
 }
 
 /// The programs that ran, each with how it ended. A pipeline's stages end in any order.

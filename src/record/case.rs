@@ -105,6 +105,12 @@ impl CaseEntry {
         texts
     }
 
+    /// Whether both show their texts and inline files whole, and these are the same.
+    pub fn shows_the_texts_of(&self, other: &Self) -> bool {
+        let is_whole = self.files.values().all(|text| text.chars().count() <= SHOWN);
+        is_whole && !self.run.is_empty() && self.run == other.run && self.files == other.files
+    }
+
     pub fn of_case(matrix: &Matrix, case: &Case) -> Self {
         let texts = case.texts();
         Self {

@@ -177,3 +177,34 @@ fn only_an_edit_to_its_own_launch_excuses_a_change(
     project.run(&["diff", "older.json", *SHELL]).code(1);
     project.run(&["diff", "same.json", *SHELL]).success().stdout(contains("0 changed"));
 }
+
+#[rstest]
+#[case::copied_file("exit 1", "copy = ['old.txt']", "copy = ['new.txt']", "2 unchanged")]
+#[case::variable("exit 1", "env.A = '1'", "env.A = '2'", "2 unchanged")]
+#[case::stub_that_never_runs("exitwith 1; exit 1", "stubs.x = 0", "stubs.y = 0", "2 unchanged")]
+#[case::stub_that_matters("check; exit 1", "stubs.check = 1", "stubs.check = 2", "1 edited")]
+#[case::inline_file("exit 1", "files.x = '1'", "files.x = '2'", "1 edited")]
+#[case::unshown_end_of_a_file("exit 1", "files.x = 'LONG1'", "files.x = 'LONG2'", "1 edited")]
+fn what_a_text_runs_with_is_an_edit_only_if_it_shows(
+    #[case] run: &str,
+    #[case] old: &str,
+    #[case] new: &str,
+    #[case] counts: &str,
+) {
+    let project = Project::new();
+    project.write("old.txt", "old");
+    project.write("new.txt", "new");
+    for (name, rest) in [("old.json", old), ("new.json", new)] {
+        let rest = rest.replace("LONG", &"x".repeat(3000));
+        store(&project, name, &(case("same", "exit 1", "") + &case("a", run, &rest)));
+    }
+    assert_has(&project.text(&["diff", "old.json", "new.json"], 0), &[counts]);
+}
+
+#[test]
+fn an_edited_text_is_an_edit_even_if_it_gives_the_same() {
+    let project = Project::new();
+    store(&project, "old.json", &case("a", "exit 1", ""));
+    store(&project, "new.json", &case("a", "echo a; exit 1", ""));
+    assert_has(&project.text(&["diff", "old.json", "new.json"], 2), &["0 unchanged", "1 edited"]);
+}
