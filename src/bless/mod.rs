@@ -13,6 +13,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexMap;
 
+pub use self::missing::Accident;
 use crate::error::{Error, Place, Result};
 use crate::judge::Status;
 use crate::matrix::Matrix;
@@ -45,8 +46,9 @@ pub enum Refusal {
     NotJudged,
     TimedOut,
     BrokenClaim,
-    /// A program could not be started. `rule` is for a user who did mean that.
-    NotFound {
+    /// `rule` is for a user who did mean this outcome.
+    Accident {
+        accident: Accident,
         rule: String,
     },
     BuildsDisagree,
@@ -151,8 +153,8 @@ fn vet<'a>(
     }
     let observed = Observed { index, case: planned.case, target, outcome };
     let rule = rule::select(&planned.case.rules, target).map(|rule| &rule.value);
-    if missing::is_accident(planned.case, planned.text, rule, cell) {
-        return Err(Refusal::NotFound { rule: observed.rule().to_string() });
+    if let Some(accident) = missing::accident(planned.case, planned.text, rule, cell) {
+        return Err(Refusal::Accident { accident, rule: observed.rule().to_string() });
     }
     Ok(observed)
 }

@@ -4,6 +4,7 @@
 //! [`Problem`]s. Nothing here starts a process or reads a file, and a claim that the observation
 //! cannot settle never passes.
 
+pub mod complaint;
 mod problem;
 
 use std::path::Path;

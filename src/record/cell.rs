@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Place;
 use crate::finding::Finding;
+use crate::judge::complaint::Complaint;
 use crate::judge::{Problem, Status};
 use crate::os::Os;
 use crate::outcome::{Code, Outcome, Signal, Verdict};
@@ -124,6 +125,8 @@ pub struct Detail {
     pub story: Vec<String>,
     pub stdout: String,
     pub stderr: String,
+    /// Looked for only in a cell that did not pass.
+    pub complaint: Complaint,
     /// Commands that run the cell again.
     pub repeat: Vec<String>,
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Runner, uncopied};
 use crate::error::Result;
+use crate::judge::complaint::Complaint;
 use crate::judge::{Claims, Problem, Status};
 use crate::launch::build::Build;
 use crate::launch::invocation::Invocation;
@@ -62,6 +63,9 @@ impl<'m> Runner<'m> {
             detail.problems = problems;
             if let Ok((invocation, observation)) = &ran {
                 self.narrate(cell, invocation, observation, &mut detail);
+                if result.status != Status::Pass {
+                    detail.complaint = Complaint::of(&observation.finished);
+                }
             }
             if result.status == Status::Fail && detail.place.is_some() {
                 detail.story.extend(self.newer_than_recorded(cell));

@@ -268,6 +268,19 @@ fn a_missing_program_is_blessed_only_where_it_is_meant(
 }
 
 #[cfg(unix)]
+#[rstest]
+#[case::on_stderr("chekc; seq 50 >&2", "chekc: command not found")]
+#[case::on_stdout("chekc 2>&1; seq 50", "chekc: command not found")]
+#[case::after_a_long_line("printf %0300d 0 >&2; chekc; true", "a program was not found")]
+#[case::in_a_flood("seq 50000; chekc 2>&1; seq 50000", "printed too much")]
+fn other_output_does_not_bury_a_missing_program(#[case] run: &str, #[case] part: &str) {
+    let matrix = case("a", run, "expect = 2");
+    let project = Project::with(&matrix);
+    assert_has(&project.text(&["bless"], 1), &["NOT BLESSED", part, "add the rule"]);
+    assert_eq!(project.read("matrix.toml"), matrix);
+}
+
+#[cfg(unix)]
 #[test]
 fn two_builds_of_one_version_share_one_rule() {
     let project = Project::with(case("a", "exit 3", ""));

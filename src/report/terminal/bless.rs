@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::{BAD, FAINT, GOOD, LOSSES, layout, paint, run, style_of};
-use crate::bless::{Blessing, Refusal};
+use crate::bless::{Accident, Blessing, Refusal};
 use crate::record::Record;
 use crate::record::cell::{Answer, Cell};
 use crate::report::loss::Loss;
@@ -38,8 +38,14 @@ pub fn render(record: &Record, blessings: &BTreeMap<usize, Blessing>, width: usi
             Blessing::Refused(refusal) => {
                 let heading = cell.heading();
                 out += &format!("{} {heading}: {}\n", paint(BAD, "NOT BLESSED"), why(refusal));
-                out += &layout::verbatim(&cell.account().join("\n"), "  ");
-                if let Refusal::NotFound { rule } = refusal {
+                let account = cell.account().join("\n");
+                out += &layout::verbatim(&account, "  ");
+                if let Refusal::Accident { accident, rule } = refusal {
+                    if let Accident::NotFound(Some(line)) = accident
+                        && !account.contains(line.trim())
+                    {
+                        out += &format!("  earlier: {}\n", printable(line));
+                    }
                     out += &format!("  if that is meant, add the rule {}\n", printable(rule));
                 }
             }
@@ -80,7 +86,12 @@ fn why(refusal: &Refusal) -> &'static str {
         Refusal::NotJudged => "it could not be run or judged",
         Refusal::TimedOut => "it timed out",
         Refusal::BrokenClaim => "more than its code is wrong",
-        Refusal::NotFound { .. } => "a program was not found, or could not be started",
+        Refusal::Accident { accident: Accident::NotFound(_), .. } => {
+            "a program was not found, or could not be started"
+        }
+        Refusal::Accident { accident: Accident::Flooded, .. } => {
+            "it printed too much to tell whether its programs were found"
+        }
         Refusal::BuildsDisagree => "two builds of this version disagree",
         Refusal::OddVersion => "no rule can name this version: fix the shell's `version` command",
         Refusal::RuleChanged => "its rule changed during the run: run bless again",
