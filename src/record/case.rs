@@ -53,12 +53,15 @@ pub struct CaseEntry {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cited: Vec<Cited>,
     /// The shells for want of which it lost cells: those that it names, and those for which it has
-    /// a text that no other shell ran.
+    /// a text that no other shell ran. It depends on the machine, so `record` does not store it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub absent: Vec<String>,
     /// Its claims that can never be checked.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flaws: Vec<FlawEntry>,
+    /// No shell of this system could run it, whichever are installed.
+    #[serde(skip)]
+    pub is_for_other_systems: bool,
 }
 
 /// A rule that no cell can select, or a `needs` that nothing can meet.
@@ -126,6 +129,10 @@ impl CaseEntry {
             cited: cited(matrix, case),
             absent: Vec::new(),
             flaws: flaws(matrix, &case.id),
+            is_for_other_systems: !matrix.shells.iter().any(|shell| {
+                shell.runs_on(Os::CURRENT)
+                    && matrix.cells_of(case, shell, Os::CURRENT).next().is_some()
+            }),
         }
     }
 
@@ -163,6 +170,7 @@ impl CaseEntry {
             cited: Vec::new(),
             absent: Vec::new(),
             flaws: flaws(matrix, &row.id),
+            is_for_other_systems: false,
             run,
         }
     }

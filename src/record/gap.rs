@@ -30,6 +30,8 @@ pub enum Gap<'r> {
     WithoutShell(&'r [String], Vec<&'r str>),
     /// Cases that have no cell on this system, or on the selected shells and vias.
     NoCell(Vec<&'r CaseEntry>),
+    /// Cases that the records list by id alone, since none of their builds has a cell of them.
+    Unrecorded(Vec<&'r str>),
     Skipped(&'r [String], Vec<&'r Cell>),
     Unverified(Vec<&'r Cell>),
 }
@@ -109,6 +111,11 @@ impl<'r> Gap<'r> {
         if !no_cell.is_empty() {
             gaps.push(Self::NoCell(no_cell.into_values().collect()));
         }
+        let others = records.iter().flat_map(|record| &record.other_cases).map(String::as_str);
+        let unrecorded: Vec<_> = others.filter(|id| !observed.contains(id)).collect();
+        if !unrecorded.is_empty() {
+            gaps.push(Self::Unrecorded(unrecorded));
+        }
         gaps
     }
 
@@ -117,7 +124,11 @@ impl<'r> Gap<'r> {
         match self {
             Self::Flaw(_) | Self::UncheckedShell(_) | Self::UncheckedVia(_) => true,
             Self::WithoutShell(..) | Self::Skipped(..) | Self::Unverified(_) => record.strict,
-            Self::Refused(_) | Self::NotFound(_) | Self::Idle(_) | Self::NoCell(_) => false,
+            Self::Refused(_)
+            | Self::NotFound(_)
+            | Self::Idle(_)
+            | Self::NoCell(_)
+            | Self::Unrecorded(_) => false,
         }
     }
 
@@ -144,6 +155,9 @@ impl<'r> Gap<'r> {
             Self::NoCell(cases) => {
                 let cases = list(cases.iter().map(|case| case.id.as_str()), limit);
                 format!("No cell on these shells and vias: {cases}")
+            }
+            Self::Unrecorded(cases) => {
+                format!("Not run on any recorded build: {}", list(cases.iter().copied(), limit))
             }
             Self::Skipped(why, cells) => {
                 let number = count(cells.len(), "cell");

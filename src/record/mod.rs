@@ -12,7 +12,7 @@ pub mod json;
 #[cfg(feature = "cli")]
 mod store;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::process::ExitCode;
 
@@ -58,6 +58,9 @@ pub struct Record {
     /// The cases and hook rows.
     #[serde(default)]
     pub(crate) cases: Vec<CaseEntry>,
+    /// In a file that `record` wrote, the ids of the other cases, which have no cell on its build.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) other_cases: BTreeSet<String>,
     /// One for each case, shell and via.
     pub(crate) cells: Vec<Cell>,
 }

@@ -57,16 +57,21 @@ impl Record {
     }
 
     /// One record for each build, with the name of its file.
+    ///
+    /// No part depends on which other shells the machine has. So none says which were absent: it
+    /// lists the cases that have no cell in it, and a report names those that no record ran.
     pub(crate) fn split(&self) -> Vec<(String, Self)> {
-        let observed: HashSet<_> = self.cells.iter().map(|cell| &cell.case).collect();
         let os = self.os.map(|os| os.to_string()).unwrap_or_default();
         let parts = self.shells.iter().filter_map(|shell| {
             let cells: Vec<_> = self.cells.iter().filter(|cell| shell.ran(cell)).cloned().collect();
             let ids: HashSet<_> = cells.iter().map(|cell| &cell.case).collect();
             // A case that only Windows can run goes with every record, for what is cited of it.
-            let cases = self.cases.iter().filter(|case| {
-                ids.contains(&case.id) || !(observed.contains(&case.id) || case.cited.is_empty())
+            let (cases, others): (Vec<_>, Vec<_>) = self.cases.iter().partition(|case| {
+                let is_only_cited = case.is_for_other_systems && !case.cited.is_empty();
+                ids.contains(&case.id) || is_only_cited || !case.flaws.is_empty()
             });
+            let cases =
+                cases.into_iter().map(|case| CaseEntry { absent: Vec::new(), ..case.clone() });
             let words = [&*shell.name, &shell.version, &os, if self.wine { "wine" } else { "" }];
             let name =
                 words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
@@ -77,7 +82,8 @@ impl Record {
                 shells: vec![shell.clone()],
                 absent: Vec::new(),
                 vias: self.vias.clone(),
-                cases: cases.cloned().collect(),
+                cases: cases.collect(),
+                other_cases: others.into_iter().map(|case| case.id.clone()).collect(),
                 cells,
                 ..*self
             };
@@ -114,10 +120,16 @@ impl Record {
             rerun.contains(&key(cell))
                 || !(edited.contains(&cell.case) || relaunched.contains(&cell.via))
         });
+        let cases = replace_or_add(&self.cases, &new.cases, |case| &case.id);
+        let mut other_cases = &self.other_cases | &new.other_cases;
+        for case in &cases {
+            other_cases.remove(&case.id);
+        }
         Self {
             shells: vec![shell],
             vias: replace_or_add(&self.vias, &new.vias, |via| &via.name),
-            cases: replace_or_add(&self.cases, &new.cases, |case| &case.id),
+            cases,
+            other_cases,
             cells: replace_or_add(kept, &new.cells, key),
             ..new
         }

@@ -1,6 +1,6 @@
 //! Puts a run's cells together with what describes them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::Runner;
 use crate::launch::build::Absence;
@@ -57,6 +57,7 @@ impl<'m> Runner<'m> {
             absent,
             vias: self.via_entries(&cells),
             cases: self.case_entries(),
+            other_cases: BTreeSet::new(),
             cells,
         }
     }

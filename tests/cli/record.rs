@@ -220,3 +220,36 @@ fn a_selection_drops_the_cells_of_a_launch_that_was_edited() {
     project.write("matrix.toml", matrix(" "));
     project.run(&["record", "a"]).success().stderr(contains("dropped 1 cell, of b"));
 }
+
+/// The shell `other` is a second name of bash on one machine, and is missing on the next.
+#[cfg(unix)]
+#[test]
+fn a_case_that_dropped_out_is_reported_and_changes_no_record() {
+    let project = Project::with(
+        "[[shell]]\nname = 'other'\ndialect = 'posix'\nversion = 'echo 1.0; exit {code}'\n\
+         [[case]]\nid = 'on-both'\nshells = ['bash', 'other']\nrun = 'exit 1'\nexpect = 1\n\
+         [[case]]\nid = 'on-other'\nshells = ['other']\nrun = 'exit 1'\nexpect = 1\n\
+         [[case]]\nid = 'cited'\nshells = ['other', 'cmd']\nrun = 'exit 1'\nexpect = 1\n",
+    );
+    let (path, without) = record(&project, &[], 0);
+    for format in ["markdown", "html", "junit"] {
+        let page = project.text(&["report", "records", "--format", format], 0);
+        assert_has(&page.replace('\\', ""), &["Not run on any recorded build: cited, on-other"]);
+    }
+
+    project.script("bin/other", "#!/bin/sh\nexec bash \"$@\"\n");
+    let search = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    project.command(&["record"]).env("PATH", search).assert().success();
+    assert_eq!(undated(&project.read(&path)), undated(&without));
+    assert!(!project.text(&["report", "records"], 0).contains("Not run"));
+}
+
+#[test]
+fn the_flaw_of_a_case_with_no_cell_is_stored() {
+    let flawed = "[[case]]\nid = 'b'\nshells = ['other']\nrun = 'exit 1'\n\
+                  expect = [{ code = 1 }, { via = 'file', code = 2 }]\n\
+                  [[shell]]\nname = 'other'\ndialect = 'posix'\nversion = 'exit {code}'\n";
+    let project = Project::with(passing("a", 1) + flawed);
+    record(&project, &[], 2);
+    assert_has(&project.text(&["report", "records"], 0), &["selects no cell"]);
+}
