@@ -90,13 +90,16 @@ pub fn record(RecordArgs { run: args, out: folder, replace }: &RecordArgs) -> Re
         extent: if args.select.narrow.is_whole() { Extent::Whole } else { Extent::Part },
         foreign: if *replace { Foreign::Replace } else { Foreign::Refuse },
     };
-    for Stored { path, dropped } in shelf.store(&record)? {
+    for Stored { path, dropped, replaced } in shelf.store(&record)? {
         let _ = writeln!(io::stderr(), "wrote {}", printable(&path.display().to_string()));
-        if !dropped.is_empty() {
-            let cases: IndexSet<_> = dropped.iter().map(|cell| cell.case.as_str()).collect();
+        for (verb, cells) in [("dropped", dropped), ("replaced", replaced)] {
+            if cells.is_empty() {
+                continue;
+            }
+            let cases: IndexSet<_> = cells.iter().map(|cell| cell.case.as_str()).collect();
             let cases = Vec::from_iter(cases).join(", ");
-            let cells = count(dropped.len(), "cell");
-            let _ = writeln!(io::stderr(), "  dropped {cells}, of {}", printable(&cases));
+            let cells = count(cells.len(), "cell");
+            let _ = writeln!(io::stderr(), "  {verb} {cells}, of {}", printable(&cases));
         }
     }
     conclusion

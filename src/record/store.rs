@@ -135,6 +135,14 @@ impl Record {
         }
     }
 
+    /// The cells of this record in whose place `next` has a cell that ran something else.
+    pub(crate) fn replaced_by(&self, next: &Self) -> Vec<&Cell> {
+        let hashes: HashMap<_, _> = next.cells.iter().map(|cell| (key(cell), &cell.hash)).collect();
+        let is_replaced =
+            |cell: &&Cell| hashes.get(&key(cell)).is_some_and(|new| **new != cell.hash);
+        self.cells.iter().filter(is_replaced).collect()
+    }
+
     /// The cells of this record that `next` has no place for.
     pub(crate) fn dropped_by(&self, next: &Self) -> Vec<&Cell> {
         let kept: HashSet<_> = next.cells.iter().map(key).collect();

@@ -253,3 +253,31 @@ fn the_flaw_of_a_case_with_no_cell_is_stored() {
     record(&project, &[], 2);
     assert_has(&project.text(&["report", "records"], 0), &["selects no cell"]);
 }
+
+#[rstest]
+#[case::siblings("one", "two")]
+#[case::first_above(".", "two")]
+#[case::second_above("one", ".")]
+#[case::cousins("one/tests", "two/tests")]
+fn matrices_recorded_from_their_own_folders_are_told_apart(
+    #[case] first: &str,
+    #[case] second: &str,
+    #[values(passing("a", 1), passing("a", 3) + &passing("b", 2))] other: String,
+) {
+    let project = Project::new();
+    let out = project.path("records").display().to_string();
+    let record_in = |folder: &str, matrix: &str| {
+        project.write(&format!("{folder}/matrix.toml"), matrix);
+        project.command(&["record", "--out", &out]).current_dir(project.path(folder)).assert()
+    };
+    record_in(first, &(passing("a", 1) + &passing("b", 2))).success();
+    let path = format!("records/{}", names(&project.path("records"))[0]);
+    let stored = project.read(&path);
+    record_in(second, &other).code(2).stderr(contains("another matrix"));
+    assert_eq!(project.read(&path), stored);
+
+    // The first matrix can still be edited.
+    let edited = passing("a", 1) + &passing("b", 5);
+    std::fs::remove_file(project.path(&format!("{second}/matrix.toml"))).unwrap();
+    record_in(first, &edited).success().stderr(contains("replaced 1 cell, of b"));
+}

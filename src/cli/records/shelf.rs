@@ -17,7 +17,7 @@ use crate::record::cell::Cell;
 use crate::record::{Record, json};
 use crate::save::{self, Lock};
 
-/// How deep other matrices are looked for, below the current folder and this matrix's.
+/// How deep other matrices are looked for, below each folder where the search starts.
 const NEARBY: usize = 3;
 
 /// Where the runs of a matrix are stored, and on what terms.
@@ -47,6 +47,8 @@ pub enum Foreign {
 pub struct Stored {
     pub path: PathBuf,
     pub dropped: Vec<Cell>,
+    /// Those whose id now stands for a case with other texts, files, stubs or variables.
+    pub replaced: Vec<Cell>,
 }
 
 impl Shelf<'_> {
@@ -63,17 +65,19 @@ impl Shelf<'_> {
                 flaw.file = portable(Path::new(&flaw.file));
             }
             let mut dropped = Vec::new();
+            let mut replaced = Vec::new();
             if path.is_file() {
                 let old = Record::read(&path).map_err(|error| {
                     error.help("nothing was written: move that file away, or name another --out")
                 })?;
                 new = self.successor(&path, &old, new)?;
                 dropped.extend(old.dropped_by(&new).into_iter().cloned());
+                replaced.extend(old.replaced_by(&new).into_iter().cloned());
             }
             let mut bytes = Vec::new();
             json::write(&new, &mut bytes).map_err(|cause| Error::io("write", &path, cause))?;
             files.push((path.clone(), bytes));
-            stored.push(Stored { path, dropped });
+            stored.push(Stored { path, dropped, replaced });
         }
         save::all(&files)?;
         Ok(stored)
@@ -103,12 +107,9 @@ impl Shelf<'_> {
 
     /// Whether `old` can be told to come from this matrix, as it was before an edit.
     fn made(&self, old: &Record) -> bool {
-        let name_fits = match &old.matrix {
-            Some(name) => self.is_named(name),
-            None => !self.neighbour_made(old),
-        };
+        let name_fits = old.matrix.as_ref().is_none_or(|name| self.is_named(name));
         // Many matrices are named matrix.toml, so the name alone proves little.
-        name_fits && self.shares_a_case(old)
+        name_fits && self.shares_a_case(old) && !self.neighbour_made(old)
     }
 
     fn is_named(&self, name: &str) -> bool {
@@ -120,16 +121,25 @@ impl Shelf<'_> {
         own.ends_with(name) && !Path::new(name).canonicalize().is_ok_and(|named| named != own)
     }
 
-    /// For a record that names no matrix: one nearby still has a case that this one lacks.
+    /// A matrix nearby, which the record's name fits, still has a case that this one lacks.
     fn neighbour_made(&self, old: &Record) -> bool {
         let strangers = strangers(old, self.matrix);
         let mut nearby = WalkBuilder::new(".");
         if let Some(home) = self.home() {
-            nearby.add(home);
+            nearby.add(&home);
+            let folder = self.folder.canonicalize().unwrap_or_default();
+            // Beside a project that keeps its own records, a like matrix is another checkout.
+            if !folder.starts_with(&home) {
+                for parent in [home.parent(), folder.parent()].into_iter().flatten() {
+                    nearby.add(parent);
+                }
+            }
         }
         let paths = nearby.max_depth(Some(NEARBY)).build().flatten().map(DirEntry::into_path);
         let paths =
             paths.filter(|path| path.is_file() && path.extension() == Some("toml".as_ref()));
+        let paths =
+            paths.filter(|path| old.matrix.as_ref().is_none_or(|name| path.ends_with(name)));
         let mut matrices = paths.filter_map(|path| Matrix::load(Some(&path)).ok());
         matrices
             .any(|other| entries(&other).any(|case| strangers.contains(&(&case.id, &case.hash))))
