@@ -6,7 +6,7 @@ use std::fmt;
 use indexmap::{IndexMap, IndexSet};
 
 use super::case::{CaseEntry, FlawEntry};
-use super::cell::{Cell, build_title};
+use super::cell::Cell;
 use super::{Record, ShellEntry};
 use crate::judge::Status;
 use crate::text::{count, printable};
@@ -69,8 +69,7 @@ impl Record {
         // Where nothing at all was checked, that is said once and not of each name.
         let checks_something = self.checks_something();
         for shell in &self.shells {
-            let is_own = |cell: &&Cell| cell.shell == shell.name && cell.version == shell.version;
-            let own = || self.cells.iter().filter(is_own);
+            let own = || self.cells.iter().filter(|cell| shell.ran(cell));
             if shell.required && checks_something && !own().any(Cell::was_tried) {
                 gaps.push(Gap::UncheckedShell(shell));
             } else if own().next().is_none() {
@@ -136,17 +135,16 @@ impl<'r> Gap<'r> {
         let cases_of = |cells: &[&Cell]| list(cells.iter().map(|cell| cell.case.as_str()), limit);
         match self {
             Self::Flaw(FlawEntry { file, line, problem }) => format!("{file}:{line}: {problem}"),
-            Self::UncheckedShell(shell) => format!(
-                "The shell {} was named, but no cell was checked on it",
-                build_title(&shell.name, &shell.version)
-            ),
+            Self::UncheckedShell(shell) => {
+                format!("The shell {} was named, but no cell was checked on it", shell.title())
+            }
             Self::UncheckedVia(name) => {
                 format!("The via {name} was named, but no cell was checked by it")
             }
             Self::Refused(why) => format!("Refused: {why}"),
             Self::NotFound(names) => format!("Not found: {}", names.join(", ")),
             Self::Idle(shell) => {
-                format!("No selected case runs on {}", build_title(&shell.name, &shell.version))
+                format!("No selected case runs on {}", shell.title())
             }
             Self::WithoutShell(shells, cases) => {
                 let cases = list(cases.iter().copied(), limit);

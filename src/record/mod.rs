@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use serde::{Deserialize, Serialize};
 
 use self::case::CaseEntry;
-use self::cell::Cell;
+use self::cell::{Cell, build_title};
 use crate::judge::Status;
 use crate::os::Os;
 use crate::plan::selection::Vias;
@@ -84,6 +84,17 @@ pub struct ShellEntry {
     /// It was named, so some cell must be checked on it.
     #[serde(skip)]
     pub required: bool,
+}
+
+impl ShellEntry {
+    pub fn ran(&self, cell: &Cell) -> bool {
+        cell.shell == self.name && cell.version == self.version
+    }
+
+    /// "pwsh 7.6.6".
+    pub fn title(&self) -> String {
+        build_title(&self.name, &self.version)
+    }
 }
 
 /// A shell that did not run.

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 
 use super::case::CaseEntry;
-use super::cell::{Cell, build_title};
+use super::cell::Cell;
 use super::{FORMAT, Record, ShellEntry};
 use crate::error::{Error, Result};
 use crate::file::{self, MIB};
@@ -153,17 +153,6 @@ impl Record {
 /// What tells a cell from the others of its build.
 fn key(cell: &Cell) -> (&str, &str) {
     (&cell.case, &cell.via)
-}
-
-impl ShellEntry {
-    pub fn ran(&self, cell: &Cell) -> bool {
-        cell.shell == self.name && cell.version == self.version
-    }
-
-    /// "pwsh 7.6.6".
-    pub fn title(&self) -> String {
-        build_title(&self.name, &self.version)
-    }
 }
 
 fn replace_or_add<'a, T: Clone, K: Hash + Eq>(

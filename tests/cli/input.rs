@@ -53,7 +53,7 @@ fn a_mistake_is_named_with_its_line(
 #[case::missing("include = ['none.toml']", "cannot read none.toml")]
 #[case::in_the_included_file("[[case]]\nid = 1", "more.toml:2")]
 #[case::later_format("format = 2", "unknown matrix format 2")]
-fn a_faulty_include_is_refused(#[case] included: &str, #[case] part: &str) {
+fn an_invalid_include_is_refused(#[case] included: &str, #[case] part: &str) {
     let project = Project::with("include = ['more.toml']");
     project.write("more.toml", included);
     assert_has(&refusal(&project), &[part]);

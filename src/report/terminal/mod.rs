@@ -11,7 +11,10 @@ pub mod run;
 pub mod shells;
 pub mod try_command;
 
+use std::hash::Hash;
+
 use anstyle::{AnsiColor, Style};
+use indexmap::IndexMap;
 
 use super::loss::Loss;
 
@@ -49,17 +52,13 @@ fn by_vias<'a>(cells: impl IntoIterator<Item = (String, &'a str)>) -> Vec<String
 }
 
 /// The items with the same key together, in the order in which each key first comes.
-fn groups<T, K: PartialEq>(
+fn groups<T, K: Hash + Eq>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {
-    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    let mut groups = IndexMap::<_, Vec<_>>::new();
     for item in items {
-        let own = key(&item);
-        match groups.iter_mut().find(|(key, _)| *key == own) {
-            Some((_, group)) => group.push(item),
-            None => groups.push((own, vec![item])),
-        }
+        groups.entry(key(&item)).or_default().push(item);
     }
-    groups.into_iter().map(|(_, group)| group).collect()
+    groups.into_values().collect()
 }
