@@ -48,6 +48,9 @@ fn not_checked(records: &[Record]) -> Option<TestSuite> {
             tests.insert(gap.to_string(), test);
         }
     }
+    let unrecorded =
+        Gap::of_cases(records).into_iter().filter(|gap| matches!(gap, Gap::Unrecorded(_)));
+    notes.extend(unrecorded.map(|gap| format!("{gap:#}")));
     if tests.is_empty() && notes.is_empty() {
         return None;
     }
