@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
-use self::shelf::{Extent, Foreign, Shelf, Stored};
+use self::shelf::{Extent, Foreign, Shelf, Written};
 use super::args::{MatrixFile, Narrow, Plain, RunArgs};
 use super::{output, run};
 use crate::diff::{Diff, Pairing};
@@ -90,7 +90,7 @@ pub fn record(RecordArgs { run: args, out: folder, replace }: &RecordArgs) -> Re
         extent: if args.select.narrow.is_whole() { Extent::Whole } else { Extent::Part },
         foreign: if *replace { Foreign::Replace } else { Foreign::Refuse },
     };
-    for Stored { path, dropped, replaced } in shelf.store(&record)? {
+    for Written { path, dropped, replaced } in shelf.store(&record)? {
         let _ = writeln!(io::stderr(), "wrote {}", printable(&path.display().to_string()));
         for (verb, cells) in [("dropped", dropped), ("replaced", replaced)] {
             if cells.is_empty() {
@@ -106,12 +106,12 @@ pub fn record(RecordArgs { run: args, out: folder, replace }: &RecordArgs) -> Re
 }
 
 /// One side of a diff, checked but not yet run.
-enum Side<'m> {
+enum Operand<'m> {
     Stored(Record),
     Live(Box<Runner<'m>>),
 }
 
-impl<'m> Side<'m> {
+impl<'m> Operand<'m> {
     /// A word with no `=` is a shell if it could be a shell's name.
     fn is_stored(side: &str) -> bool {
         let is_path = side.contains(['/', '\\']) || side.to_lowercase().ends_with(".json");
@@ -145,15 +145,15 @@ impl<'m> Side<'m> {
 
 pub fn diff(args: &DiffArgs) -> Result<Conclusion> {
     let self_contained =
-        Side::is_stored(&args.old) && Side::is_stored(&args.new) && args.narrow.is_whole();
+        Operand::is_stored(&args.old) && Operand::is_stored(&args.new) && args.narrow.is_whole();
     let matrix =
         (!self_contained).then(|| Matrix::load(args.matrix.path.as_deref())).transpose()?;
-    let old = Side::open(&args.old, args, matrix.as_ref())?;
-    let new = Side::open(&args.new, args, matrix.as_ref())?;
+    let old = Operand::open(&args.old, args, matrix.as_ref())?;
+    let new = Operand::open(&args.new, args, matrix.as_ref())?;
     let pairing = match new {
         _ if args.across_shells => Pairing::Across,
-        Side::Live(_) => Pairing::Chosen,
-        Side::Stored(_) => Pairing::ByName,
+        Operand::Live(_) => Pairing::Chosen,
+        Operand::Stored(_) => Pairing::ByName,
     };
     let old = old.record()?;
     let new = new.record()?;

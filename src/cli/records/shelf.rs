@@ -44,7 +44,7 @@ pub enum Foreign {
 }
 
 /// A file that was written, and the cells that it no longer has.
-pub struct Stored {
+pub struct Written {
     pub path: PathBuf,
     pub dropped: Vec<Cell>,
     /// Those whose id now stands for a case with other texts, files, stubs or variables.
@@ -53,7 +53,7 @@ pub struct Stored {
 
 impl Shelf<'_> {
     /// Writes a file for each build of `run`, or else none.
-    pub fn store(&self, run: &Record) -> Result<Vec<Stored>> {
+    pub fn store(&self, run: &Record) -> Result<Vec<Written>> {
         let parts = run.split().into_iter().map(|(name, part)| (self.folder.join(name), part));
         let parts: Vec<_> = parts.collect();
         let _lock = Lock::for_files(parts.iter().map(|(path, _)| path.as_path()))?;
@@ -77,7 +77,7 @@ impl Shelf<'_> {
             let mut bytes = Vec::new();
             json::write(&new, &mut bytes).map_err(|cause| Error::io("write", &path, cause))?;
             files.push((path.clone(), bytes));
-            stored.push(Stored { path, dropped, replaced });
+            stored.push(Written { path, dropped, replaced });
         }
         save::all(&files)?;
         Ok(stored)
