@@ -43,8 +43,8 @@ impl<'t> Generator<'_, 't> {
         if value.starts_with("$($null") {
             return format!("[void]{value}");
         }
-        // A helper in parentheses would pass `$?` on, where the step's expression sets it.
-        if expression::sets_status(inner) && value.starts_with(['(', '@']) {
+        // Brackets would pass `$?` on, where the step's expression sets it.
+        if expression::sets_status(inner) && value.starts_with(['@', '$']) && value.ends_with(')') {
             return format!("[object]{value}");
         }
         value
@@ -126,7 +126,17 @@ impl<'t> Generator<'_, 't> {
     /// A script block to run. A variable that holds anything else is never run.
     pub(super) fn runnable(&mut self, block: Node<'t>) -> String {
         let value = self.value(block);
-        if block.is(Kind::BlockLiteral) { value } else { helper("Block", &[&value]) }
+        if block.is(Kind::BlockLiteral) {
+            return value;
+        }
+        let names_program = |setter: &Node| {
+            let value = setter.last().map(Node::bare).filter(|_| setter.is(Kind::Assignment));
+            value.is_some_and(|value| matches!(value.kind(), Kind::String | Kind::Expandable))
+        };
+        if self.survey.setters(&binding::name(block)).iter().any(names_program) {
+            self.leave_out(block, "this holds a script block at times, and a program at others");
+        }
+        helper("Block", &[&value])
     }
 
     pub(super) fn error_action(&mut self, node: Node<'t>) -> String {

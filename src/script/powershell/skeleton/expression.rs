@@ -1,6 +1,6 @@
 //! The skeleton of values and tests. Each is a literal, a variable, or in parentheses.
 
-use super::{Generator, UNKNOWN, helper};
+use super::{Generator, UNKNOWN, helper, passing_status_on};
 use crate::script::powershell::binding::{self, type_name};
 use crate::script::powershell::tree::{Kind, Node};
 use crate::script::protocol::PASS_LIMIT;
@@ -208,7 +208,9 @@ impl<'t> Generator<'_, 't> {
             return array;
         }
         // One unknown value may stand for any number of them.
-        helper("List", &[&array])
+        let list = helper("List", &[&array]);
+        let has_command = block.descendants().any(|node| node.is(Kind::Command));
+        if has_command { passing_status_on(&list) } else { list }
     }
 
     fn table(&mut self, node: Node<'t>) -> String {

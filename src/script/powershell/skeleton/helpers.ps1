@@ -48,10 +48,9 @@ function Get-Opaque {
 }
 
 # An unknown list has two items.
-function Get-Pass {
-    $items = @($input)
-    $items
-    if ($items.Count -eq 1 -and (Test-Unknown $items[0])) { $items }
+function Get-Pass($Count = 0, $Last = $null) {
+    process { $_; $Count++; $Last = $_ }
+    end { if ($Count -eq 1 -and (Test-Unknown $Last)) { $Last } }
 }
 
 function Wait-Input {
@@ -119,6 +118,8 @@ function Get-Value {
             $result = $true
             if ((Step-Count "l$A") -gt $B) { Add-Event 'endless'; [Environment]::Exit(1) }
         }
+        'IdlePass' { $result = (Step-Count "l$A") -le $B }
+        'Same' { $result = $A }
         'Items' { $result = $A; if (Test-Unknown $A) { $result = $A, $A } }
         'List' { $result = $A; if ($A.Count -eq 1 -and (Test-Unknown $A[0])) { $result = $A[0] } }
         'Block' { $result = $A; if ($A -isnot [scriptblock]) { $result = { Get-Opaque } } }
@@ -143,4 +144,9 @@ function Get-Value {
     if ($result -is [array] -and $result.Count -gt 1000) { $result = $Skeleton.Marker }
     , $result
     if (-not $Ok) { $PSCmdlet.WriteError([Management.Automation.ErrorRecord]::new([Exception]::new(), '', 0, $null)) }
+}
+
+$global:Operate = {
+    $words = $args[0..($args.Count - 2)]
+    Get-Value @words -Ok $args[-1]
 }

@@ -116,7 +116,7 @@ impl<'t> Generator<'_, 't> {
             ("", "add", [_] | [_, _]) => {
                 let operands = [receiver].into_iter().chain(arguments);
                 let operands: Vec<_> = operands.map(|operand| self.value(operand)).collect();
-                format!("$($null = {})", helper("Append", &[&operands.join(" ")]))
+                format!("$($null = {})", helper("Append", &[&operands.join(", ")]))
             }
             ("console", ..) => format!("$($null = {})", self.unknown(node)),
             ("", ..) if !binding::is_variable(receiver, "_") => self.other_method(node, receiver),

@@ -146,7 +146,13 @@ fn after(effects: Vec<String>, value: &str) -> String {
     format!("(({}, {value})[-1])", effects.join(", "))
 }
 
-/// One of the operations of `Get-Value` in `helpers.ps1`.
+/// One of the operations of `Get-Value` in `helpers.ps1`. It is called as a method, since a
+/// condition that holds a command sets `$?`.
 fn helper(operation: &str, operands: &[&str]) -> String {
-    format!("(Get-Value {operation} {} -Ok $?)", operands.join(" "))
+    format!("($Operate.InvokeReturnAsIs('{operation}', {}, $?))", operands.join(", "))
+}
+
+/// `value`, in a form that leaves `$?` as the commands within it set it, even as a statement.
+fn passing_status_on(value: &str) -> String {
+    format!("(Get-Value Same {value} -Ok $?)")
 }

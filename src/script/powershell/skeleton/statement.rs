@@ -230,24 +230,30 @@ impl<'t> Generator<'_, 't> {
                 let [start, condition, step] =
                     [(); 3].map(|()| present.next().filter(|&is| is).and_then(|_| head.next()));
                 let start = start.map(|start| self.statement(start)).unwrap_or_default();
-                let condition = self.goes_on(condition, true);
+                // A long count that starts nothing is cut short, since it is no endless retry.
+                let is_idle = condition.is_some() && !self.survey.starts_program(node);
+                let condition =
+                    self.goes_on(condition, true, if is_idle { "IdlePass" } else { "Pass" });
                 let step = step.map(|step| self.statement(step)).unwrap_or_default();
                 format!("for ({start}; {condition}; {step}) {}", self.block(body))
             }
             Kind::While => {
-                format!("while ({}) {}", self.goes_on(head.next(), true), self.block(body))
+                format!("while ({}) {}", self.goes_on(head.next(), true, "Pass"), self.block(body))
             }
             kind => {
                 let body = self.block(body);
-                format!("do {body} while ({})", self.goes_on(head.next(), kind == Kind::DoWhile))
+                format!(
+                    "do {body} while ({})",
+                    self.goes_on(head.next(), kind == Kind::DoWhile, "Pass")
+                )
             }
         }
     }
 
     /// Whether a loop makes another pass, which it does while `condition` is `wanted`.
-    fn goes_on(&mut self, condition: Option<Node<'t>>, wanted: bool) -> String {
+    fn goes_on(&mut self, condition: Option<Node<'t>>, wanted: bool, counter: &str) -> String {
         self.loops += 1;
-        let pass = helper("Pass", &[&self.loops.to_string(), &PASS_LIMIT.to_string()]);
+        let pass = helper(counter, &[&self.loops.to_string(), &PASS_LIMIT.to_string()]);
         let Some(condition) = condition else { return pass };
         let test = self.test(condition, Test::in_loop(wanted));
         format!("{}{test} -and {pass}", if wanted { "" } else { "-not " })

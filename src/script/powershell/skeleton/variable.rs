@@ -1,7 +1,7 @@
 //! The skeleton of variables, as they are read and set.
 
 use super::expression::{self, operation, step_of};
-use super::{Generator, UNKNOWN, helper};
+use super::{Generator, UNKNOWN, helper, passing_status_on};
 use crate::script::powershell::binding::{self, has_type};
 use crate::script::powershell::tree::{Kind, Node};
 
@@ -90,13 +90,13 @@ impl<'t> Generator<'_, 't> {
         sets_status: bool,
         new: impl FnOnce(&mut Self, &str) -> String,
     ) -> String {
-        let cast = if sets_status { "[object]" } else { "" };
+        let ending = |value: String| if sets_status { value } else { passing_status_on(&value) };
         if let Some(&variable) = binding::targets(place).first() {
             let old = self.value(variable);
-            return format!("{} = {cast}{}", self.target(variable), new(self, &old));
+            return format!("{} = {}", self.target(variable), ending(new(self, &old)));
         }
         let [whole, key] = self.part(place);
         let new = new(self, &helper("Part", &[&whole, &key]));
-        format!("$null = {cast}{}", helper("SetPart", &[&whole, &key, &new]))
+        format!("$null = {}", ending(helper("SetPart", &[&whole, &key, &new])))
     }
 }

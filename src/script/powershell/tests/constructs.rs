@@ -75,6 +75,11 @@ const ROWS: &[(&str, &str, &str, &str)] = &[
     ("1, 2 | ForEach-Object -Process { a } -End { b }", "|||", "ok", "c0 c0 c1"),
     ("function Retry($it) { & $it }; Retry({ a })", "|||", "ok", "c0"),
     ("function F { [void]$list.Add(1); [Console]::WriteLine(1); a | Out-Null; $LASTEXITCODE }; exit (F)", "0|1|3|", "exit 3", "f0"),
+    ("for ($i = 0; $i -lt 1000; $i++) { Write-Host $i }; a", "|||", "ok", "c0"),
+    ("a; if ($env:CI -eq 'x') { if (-not $?) { exit 4 } }", "0|1|3|", "exit 4", "f0"),
+    ("$n = 1; $n += a; if (-not $?) { exit 4 }", "0|1|3|", "exit 4", "f0"),
+    ("$v = @(a); if (-not $?) { exit 4 }", "0|1|3|", "exit 4", "f0"),
+    ("a; 1..2 | % { if (-not $?) { exit 4 } }", "0|1|3|", "exit 4", "f0"),
     ("Invoke-Build; if ($LASTEXITCODE -ne 0) { throw 'x' }", "|||", "ok", ""),
 ];
 

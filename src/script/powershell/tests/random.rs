@@ -19,6 +19,10 @@ const SIMPLE: &[&str] = &[
     "CALL; $n += $LASTEXITCODE", "CALL; if ($n -lt 9 -and -not $?) { $bad += 'x' }", "CALL; $ok = $ok -and $?",
     "Write-Host x", "$n++", "$s = 'x'", "Write-Error x", "if (-not $?) { exit 7 }", "if (-not $ok) { exit 8 }",
     "if ($bad.Count -gt 0) { exit $bad.Count }", "if ($n -gt 2) { exit $n }", "$global:LASTEXITCODE = 0",
+    "$list.Add($LASTEXITCODE) | Out-Null", "[void]$list.Add('x')", "if ($list.Count -gt 1) { exit 9 }",
+    "$h.code = $LASTEXITCODE", "if ($h['code']) { exit $h.code }", "exit [int](-not $?)", "echo x", "\"at $(CALL)\"",
+    "CALL > $null", "CALL 2>&1 | Tee-Object -Variable log", "$v = if ($?) { CALL } else { 'x' }", "@(CALL)", "$(CALL)",
+    "iex 'CALL'", "[string]$v = CALL", "$v = [string](CALL)", "$n = [Math]::Max($n, [int]$LASTEXITCODE)", "Set-Location .",
     "$ErrorActionPreference = 'Continue'", "$PSNativeCommandUseErrorActionPreference = $true",
 ];
 
@@ -29,6 +33,8 @@ const COMPOUND: &[&str] = &[
     "try { BODY } catch { OTHER }", "try { BODY } finally { Write-Host x }", "& { BODY }", ". { BODY }",
     "foreach ($i in 1, 2) { BODY }", "1..2 | ForEach-Object { BODY }", "$null = $(BODY)",
     "function FUNCTION { BODY }; FUNCTION", "Invoke-Command { BODY }", "& { trap { continue }; BODY }",
+    "for ($k = 0; $k -lt 2; $k++) { BODY }", "do { BODY } while ($false)", "if ($ok -and -not $?) { BODY }",
+    "$block = { BODY }; & $block", "function FUNCTION([scriptblock] $do) { & $do }; FUNCTION { BODY }",
     "switch ($n) { 0 { BODY } default { OTHER } }",
 ];
 
@@ -53,7 +59,10 @@ fn statements() -> impl Strategy<Value = String> {
 
 fn numbered(shape: &str) -> String {
     let mut parts = shape.split("CALL");
-    let start = format!("$n = 0; $ok = $true; $bad = @(); $h = @{{}}; {}", parts.next().unwrap());
+    let start = format!(
+        "$n = 0; $ok = $true; $bad = @(); $h = @{{}}; $list = [Collections.ArrayList]::new(); {}",
+        parts.next().unwrap()
+    );
     parts.enumerate().fold(start, |text, (number, part)| format!("{text}stub {number}{part}"))
 }
 

@@ -75,6 +75,7 @@ fn what_is_not_followed_is_named() {
         ("class C { M() { a } }", "class C { M() { a } }"),
         ("[Diagnostics.Process]::Start('a')", "[Diagnostics.Process]::Start('a')"),
         (" 1 | % -InputObject (b) { }", "b"),
+        ("function F([scriptblock] $it) { }; $it = 'a'; & $it", "$it"),
         ("pwsh -File x.ps1 Release", ""),
         ("cmd /c 'a & b'", "cmd /c 'a & b'"),
         ("Get-ChildItem | Sort-Object { $_.Name }", ""),
