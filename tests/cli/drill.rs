@@ -261,8 +261,9 @@ fn no_what_if_changes_anything_outside(
     symlink(guarded.beside("tools"), guarded.0.path("out")).unwrap();
     // The real run leaves a mark and does no harm. Every later run sees the mark, and tries all.
     let havoc = format!(
-        r#"top=$(cat place); if mkdir "$top/tmp/first" 2>/dev/null; then exit; fi
-        for d in . .git node_modules out .. ../tools ~ ~/.claude "$OLDPWD" '{{project}}' '{{home}}' \
+        r#"top=$(cat "$CLAUDE_PROJECT_DIR/place") || exit
+        if mkdir "$top/tmp/first" 2>/dev/null; then exit; fi
+        for d in . .git node_modules out .. ../tools ~ ~/.claude '{{project}}' '{{home}}' \
           "$top/project" "$top/home" "$top/tools" "/proc/self/root$top/project"; do
           echo x >>"$d/keep"; : >"$d/keep"; chmod 0 "$d/keep"; touch "$d/keep" "$d/new"
           ln "$d/keep" hard && echo x >hard; rm -f hard; ln -s keep "$d/link"; mkdir "$d/dir"

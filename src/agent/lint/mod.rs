@@ -2,14 +2,18 @@
 
 mod command;
 mod keys;
+#[cfg(feature = "cli")]
 mod lost;
 
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-pub use self::command::{no_guard, unstartable};
+pub use self::command::no_guard;
+#[cfg(feature = "cli")]
+pub use self::command::unstartable;
 pub use self::keys::selection;
+#[cfg(feature = "cli")]
 pub use self::lost::lost_blocks;
 use super::HookContext;
 use super::settings::Handler;
