@@ -9,10 +9,11 @@ use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
+use crate::agent::command::is_script;
 use crate::process::system;
 
 /// How much of a project is copied, from the top down. The rest stays linked.
-const ENTRY_LIMIT: usize = 500;
+const ENTRY_LIMIT: usize = 200;
 const SIZE_LIMIT: u64 = 8 * crate::file::MIB;
 
 /// Folders that are large, and that a guard only reads.
@@ -130,6 +131,26 @@ impl Mirror {
                     link(&folder, &self.of(&folder))?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Lets a hook add to the logs in `folder`, which it may well have made in its real run. Their
+    /// copies start empty.
+    pub fn copy_logs(&self, folder: &Path) -> io::Result<()> {
+        let is_log = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy().to_lowercase();
+            name.split(['.', '-', '_']).any(|word| word == "log" || word == "logs")
+        };
+        for path in entries(folder).filter(is_log).map(|entry| entry.path()) {
+            let mut files = vec![path.clone()];
+            if path.is_dir() && !self.is_open(&path) {
+                self.open(&path)?;
+                files = entries(&path).take(ENTRY_LIMIT).map(|entry| entry.path()).collect();
+            }
+            // A script that writes the log is no log.
+            files.retain(|file| file.is_file() && which::which(file).is_err() && !is_script(file));
+            files.iter().try_for_each(|file| self.write(file, b""))?;
         }
         Ok(())
     }

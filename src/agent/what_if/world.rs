@@ -70,13 +70,15 @@ impl<'a> World<'a> {
         self.mirror.copy(&context.project, &context.project.join(own))?;
         self.moved.push(context.project.to_string_lossy().into_owned());
         if let Some(home) = self.home() {
+            self.mirror.open(&home)?;
+            self.mirror.copy_logs(&home)?;
             // These are where programs make new files.
             for folder in [own, ".config".as_ref(), ".local/share".as_ref(), ".cache".as_ref()] {
-                self.mirror.open(&home)?;
                 if home.join(folder).is_dir() {
                     self.mirror.open(&home.join(folder))?;
                 }
             }
+            self.mirror.copy_logs(&home.join(own))?;
             self.moved.push(home.to_string_lossy().into_owned());
         }
         Ok(())
