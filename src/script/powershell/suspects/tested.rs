@@ -44,7 +44,8 @@ impl<'t> Reader<'_, 't> {
         }
         let is_fallback = self.survey.starts_program(test);
         let fails = last.is_some_and(flow::is_failure) && !is_fallback && !is_partial(test);
-        if fails || (self.wants_code() && !is_fallback && self.fails(test)) {
+        let must_map = self.wants_code() && !is_fallback && !self.answers(call);
+        if fails || (must_map && self.fails(test)) {
             return self.relayed(call, test);
         }
         Some(suspect(causes::TESTED, read))

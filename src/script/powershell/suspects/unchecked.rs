@@ -20,12 +20,17 @@ impl<'t> Reader<'_, 't> {
 
     /// Gives `suspect` the rewrite that checks the code straight after the call.
     pub(super) fn checked(self, call: Node<'t>, suspect: Suspect) -> Suspect {
-        let words = call::words(self.survey, call);
-        if words.first().is_some_and(|program| LISTS.answering.has(&command::stem(&program.text))) {
+        if self.answers(call) {
             return suspect;
         }
         let advice = "check the code after each program";
         self.mend_by(self.endings(call), suspect, advice, |editor| editor.check_code(call))
+    }
+
+    /// Whether its code is an answer, which no rewrite may treat as a failure.
+    pub(super) fn answers(self, call: Node<'t>) -> bool {
+        let words = call::words(self.survey, call);
+        words.first().is_some_and(|program| LISTS.answering.has(&command::stem(&program.text)))
     }
 
     pub(super) fn cause(self, call: Node<'t>, sequel: Sequel<'t>) -> Suspect {

@@ -133,6 +133,15 @@ fn a_goal_turns_every_failure_into_its_code() {
     }
 }
 
+#[test_with::executable(pwsh)]
+#[test]
+fn a_code_that_is_an_answer_is_never_rewritten() {
+    let texts = ["robocopy a b; if ($LASTEXITCODE -ge 8) { exit 1 }; exit 0", "robocopy a b; c"];
+    for script in read(&texts, Goal { code: Some(Code(2)), portable: false }) {
+        assert!(script.calls[0].suspects[0].rewrites.is_empty());
+    }
+}
+
 #[test]
 fn each_cause_has_its_case_in_the_catalogue() {
     let files = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/cases")).unwrap();
