@@ -149,6 +149,12 @@ fn each_drill_agrees_with_the_real_fault(
 #[case::sound("\"$CLAUDE_PROJECT_DIR\"/guard.sh || exit 2", closed(), 0)]
 #[case::utilities_are_not_drilled("\"$CLAUDE_PROJECT_DIR\"/wrapper.sh", closed(), 0)]
 #[case::logs_at_home("echo x >>~/.claude/guard.log || exit 1; ./guard.sh", closed(), 0)]
+#[case::named_by_the_settings("[ -f \"$G\" ] || exit 0; bash \"$G\"", json!({ "onFailure": "block", "env": { "G": "{tools}/on-path" } }), 1)]
+#[case::named_by_a_variable(
+    "e=sh; g=$CLAUDE_PROJECT_DIR/guard.$e; [ -f \"$g\" ] || exit 0; bash \"$g\"",
+    closed(),
+    2
+)]
 #[case::hang_is_allowed("./guard.sh || exit 2", json!({}), 1)]
 #[case::asks(
     r#"./guard.sh; c=$?; case $c in 0|2) exit $c;; esac; echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}'"#,

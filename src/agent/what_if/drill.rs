@@ -55,6 +55,8 @@ pub enum Account {
     /// With no fault, the confined hook did this, and not what it did for real.
     Unlike(Story),
     Unreached,
+    /// A variable names the guard, and its file was not found.
+    Unnamed,
     /// The answer rests on what a skeleton leaves out.
     Beyond,
     Doubt(Doubt),
@@ -117,7 +119,13 @@ pub fn drill(guard: &Guard<'_>, event: &Event, real: &HandlerRun, extent: Extent
     let drill = |part: &&Part| faults(guard, event, part, baseline.took, extent);
     // Most of the time goes in waiting for hangs.
     let drills = parallel::map(&parts, std::num::NonZero::new(parts.len().min(4)), drill);
+    let has_script =
+        parts.iter().zip(&drills).any(|(part, own)| part.kind == Kind::File && !own.is_empty());
     let mut drills: Vec<_> = drills.into_iter().flatten().collect();
+    // Drilling the interpreter alone would say nothing about the script that it is given.
+    for word in guard.parts.unknown.iter().filter(|_| !has_script) {
+        drills.extend(Drill::untold(word, &Account::Unnamed));
+    }
     if !drills.is_empty() {
         let seen = World::new(guard).and_then(|mut world| {
             world.enter_subfolder()?;
@@ -244,6 +252,7 @@ impl fmt::Display for Account {
                 write!(f, "confined, it acts otherwise even with no fault: {story}")
             }
             Self::Unreached => f.write_str("the fault was not reached"),
+            Self::Unnamed => f.write_str("exitproof cannot tell which file that is"),
             Self::Beyond => f.write_str("that depends on what a skeleton leaves out"),
             Self::Doubt(doubt) => doubt.fmt(f),
             Self::Unread(unread) => unread.fmt(f),

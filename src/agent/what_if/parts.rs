@@ -12,6 +12,7 @@ use crate::agent::verdict::Form;
 use crate::agent::{HookContext, command};
 use crate::file::{self, MIB};
 use crate::script::Word;
+use crate::text::find_word;
 use crate::workspace::probe;
 
 /// How many scripts are read.
@@ -58,6 +59,8 @@ pub struct Parts {
     pub all: Vec<Part>,
     /// The scripts that are called and are nowhere to be found.
     pub missing: Vec<String>,
+    /// The words of the command that start a program or script by a variable of unknown value.
+    pub unknown: Vec<String>,
 }
 
 impl Part {
@@ -83,6 +86,21 @@ impl Parts {
             Form::PowerShell | Form::PowerShellAlone => None,
         };
         finder.read(&handler.title(), commands.as_deref(), None);
+        for (name, value) in context.env.iter().chain(&context.settings.env) {
+            if find_word(&handler.title(), name).next().is_some() {
+                finder.add(value, false, None);
+            }
+        }
+        for words in commands.iter().flatten() {
+            let is_inline = words.iter().any(|word| regex_matches("^-[a-z]*[ce]$", "", &word.text));
+            let takes_script = command::is_interpreter(&command::name(&words[0])) && !is_inline;
+            let script = words[1..].iter().find(|word| takes_script && !word.text.starts_with('-'));
+            for word in [&words[0]].into_iter().chain(script) {
+                if word.dynamic && finder.file(&word.text, None).is_none() {
+                    finder.parts.unknown.push(word.text.clone());
+                }
+            }
+        }
         let mut next = 0;
         while let Some(part) = finder.parts.all.get(next) {
             next += 1;

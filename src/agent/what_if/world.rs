@@ -109,9 +109,10 @@ impl<'a> World<'a> {
         folders.extend(USUAL.map(PathBuf::from));
         for folder in folders.iter().map(|folder| self.guard.context.project.join(folder)) {
             let spelt = folder.to_string_lossy().into_owned();
-            // A stand-in is first on PATH, unless a script or the agent itself looks elsewhere.
+            // A stand-in is first on PATH, unless the settings, a script or the agent look elsewhere.
             let is_needed = change == Change::Remove
                 || self.guard.handler.args.is_some()
+                || command::variable(self.guard.context, "PATH").is_some()
                 || self.guard.texts().any(|text| without_shebang(text).contains(&spelt));
             if is_needed && folder.join(&name).is_file() {
                 self.replace(part, &folder.join(&name), change)?;
