@@ -61,6 +61,8 @@ mod record;
 mod run;
 
 // What is done with a run.
+#[cfg(feature = "audit")]
+mod audit;
 #[cfg(feature = "cli")]
 mod bless;
 #[cfg(feature = "cli")]

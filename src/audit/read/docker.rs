@@ -1,0 +1,306 @@
+//! The `RUN` instructions of a Dockerfile, as <https://docs.docker.com/reference/dockerfile/> has them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+
+use super::Read;
+use super::command::{self, Command, Mode};
+use super::file::{File, FileEdit, Spot};
+use super::leg::{Flag, Leg, Start, system_named};
+use super::step::{Host, HostEdit, Reach, Step};
+use super::text::{Bare, Text};
+use crate::error::Result;
+use crate::os::Os;
+use crate::script::edit::Edit;
+use crate::script::{Language, Span};
+
+/// What a stage has set so far. A stage that starts from another keeps it.
+#[derive(Clone, Default)]
+struct Stage {
+    name: Option<String>,
+    image: String,
+    shell: Option<Vec<String>>,
+    shellopts: Option<String>,
+}
+
+struct Instruction {
+    spot: Spot,
+    keyword: String,
+    /// With its continuations joined, and without `--mount` and its kin.
+    arguments: Text,
+    /// Each with its lines, and where the line of its delimiter ends.
+    documents: Vec<(HereDocument, Span, usize)>,
+}
+
+pub struct HereDocument {
+    /// The `<<WORD` in its line.
+    span: Span,
+    pub delimiter: String,
+    strips_tabs: bool,
+}
+
+pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
+    let directives = file.text.lines().map_while(|line| line.strip_prefix('#')?.split_once('='));
+    let backtick = { directives }
+        .any(|(key, value)| key.trim().eq_ignore_ascii_case("escape") && value.trim() == "`");
+    let mut stages: HashMap<String, Stage> = HashMap::new();
+    let mut defaults: HashMap<String, String> = HashMap::new();
+    let mut stage = Stage::default();
+    let mut at = 0;
+    while let Some(instruction) =
+        next_instruction(file, &mut at, if backtick { '`' } else { '\\' })?
+    {
+        let words: Vec<_> = instruction.arguments.split_whitespace().collect();
+        let mut settings = words.iter().filter_map(|word| word.split_once('='));
+        match &*instruction.keyword {
+            "ARG" => defaults
+                .extend(settings.map(|(name, value)| {
+                    (name.to_owned(), value.trim_matches('"').to_lowercase())
+                })),
+            "ENV" => {
+                if let Some((_, value)) = settings.rfind(|(name, _)| *name == "SHELLOPTS") {
+                    stage.shellopts = Some(value.trim_matches(['"', '\'']).to_owned());
+                }
+            }
+            "FROM" => {
+                stages.extend(stage.name.clone().map(|name| (name, stage)));
+                let written = words.first().copied().unwrap_or_default();
+                let default = defaults.get(written.trim_matches(['$', '{', '}']));
+                let image = default.cloned().unwrap_or_else(|| written.to_lowercase());
+                stage = stages.get(&image).cloned().unwrap_or(Stage { image, ..Stage::default() });
+                stage.name = words.get(2).map(|name| name.to_lowercase());
+            }
+            "SHELL" => {
+                let words = serde_json::from_str(&instruction.arguments);
+                stage.shell =
+                    Some(words.map_err(|_| {
+                        instruction.spot.error("SHELL takes a JSON list of strings")
+                    })?);
+            }
+            "RUN" => {
+                let windows = backtick || system_named(&stage.image) == Some(Os::Windows);
+                match step(&instruction, &stage, if windows { Os::Windows } else { Os::Linux }) {
+                    Ok(step) => read.steps.extend(step),
+                    Err(why) => read.skip(instruction.spot, why),
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn next_instruction(file: &Arc<File>, at: &mut usize, escape: char) -> Result<Option<Instruction>> {
+    let mut joined = Text::default();
+    let mut start = None;
+    while *at < file.text.len() {
+        let span = *at..file.line_end(*at);
+        *at = span.end + 1;
+        let line = &file.text[span.clone()];
+        if line.trim().is_empty() || line.trim_start().starts_with('#') {
+            continue;
+        }
+        start = start.or(Some(span.end - line.trim_start().len()));
+        let continued = line.trim_end().strip_suffix(escape);
+        let end = span.start + continued.unwrap_or(line).len();
+        joined.push(&Text::bare(file, span.start..end, Bare::Instruction));
+        if continued.is_none() {
+            break;
+        }
+    }
+    let Some(start) = start else { return Ok(None) };
+    let spot = Spot::new(file, start);
+    let (mut keyword, mut rest) = first_word(&joined);
+    if keyword.eq_ignore_ascii_case("ONBUILD") {
+        (keyword, rest) = first_word(rest);
+    }
+    while rest.starts_with("--") {
+        rest = first_word(rest).1;
+    }
+    let keyword = keyword.to_uppercase();
+    let arguments = joined
+        .slice(joined.len() - rest.len()..joined.len())
+        .trimmed()
+        .written_as(Bare::Instruction);
+
+    let mut documents = Vec::new();
+    let may_have = matches!(&*keyword, "RUN" | "COPY" | "ADD") && !arguments.starts_with("[\"");
+    for document in here_documents(if may_have { &arguments } else { "" }) {
+        let first = *at;
+        loop {
+            if *at >= file.text.len() {
+                return Err(
+                    spot.error(format!("the here-document has no line `{}`", document.delimiter))
+                );
+            }
+            let span = *at..file.line_end(*at);
+            *at = span.end + 1;
+            let line = &file.text[span.clone()];
+            if document.delimiter
+                == if document.strips_tabs { line.trim_start_matches('\t') } else { line }
+            {
+                documents.push((document, first..span.start, span.end));
+                break;
+            }
+        }
+    }
+    Ok(Some(Instruction { spot, keyword, arguments, documents }))
+}
+
+fn first_word(text: &str) -> (&str, &str) {
+    let (word, rest) =
+        text.trim_start().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
+    (word, rest.trim_start())
+}
+
+/// Each word of `line` that starts with `<<` outside quotes and arithmetic.
+pub fn here_documents(line: &str) -> Vec<HereDocument> {
+    let mut documents = Vec::new();
+    let mut quote = None;
+    let mut chars = line.char_indices();
+    while let Some((at, c)) = chars.next() {
+        match (quote, c) {
+            (None | Some('"'), '\\') => drop(chars.next()),
+            (None, '"' | '\'') => quote = Some(c),
+            (None, '(') if line[at..].starts_with("((") => quote = Some(')'),
+            (Some(close), _) if c == close => quote = None,
+            (None, '<')
+                if line[..at]
+                    .chars()
+                    .next_back()
+                    .is_none_or(|c| c.is_whitespace() || c.is_ascii_digit()) =>
+            {
+                let Some(after) = line[at..].strip_prefix("<<") else { continue };
+                let word = after.strip_prefix('-').unwrap_or(after).trim_start();
+                let length = word.find(char::is_whitespace).unwrap_or(word.len());
+                let delimiter = word[..length].replace(['"', '\'', '\\'], "");
+                if !delimiter.is_empty() && !delimiter.contains('<') {
+                    let span = at..line.len() - word.len() + length;
+                    documents.push(HereDocument {
+                        span,
+                        delimiter,
+                        strips_tabs: after.starts_with('-'),
+                    });
+                }
+            }
+            _ => {}
+        }
+    }
+    documents
+}
+
+/// `None` for a program that is started with no shell.
+fn step(run: &Instruction, stage: &Stage, os: Os) -> Result<Option<Step>, String> {
+    let file = &run.spot.file;
+    let (text, start, of_stage) = match own_shell(run)? {
+        Some((text, start)) => (text, start, false),
+        None if serde_json::from_str::<Vec<String>>(&run.arguments).is_ok() => return Ok(None),
+        None => {
+            let default = if os == Os::Windows { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
+            let words = stage.shell.clone().unwrap_or_else(|| default.map(str::to_owned).to_vec());
+            (shell_text(run), Command::parse(&words)?.taking_text()?, true)
+        }
+    };
+    let start = start.with_shellopts(stage.shellopts.as_deref());
+    let assumed = (of_stage && stage.shell.is_none()).then_some("the base image sets no SHELL");
+    let leg = Leg::new(start.clone(), os, "in docker build").assuming(assumed);
+    let mut step = Step::new(Host::Docker, run.spot.clone(), text, leg);
+    step.names.extend(stage.name.clone());
+    step.folder = file.folder().to_owned();
+    if of_stage && start.language() == Language::Posix && !start.flags.contains(&Flag::Pipefail) {
+        step.host_edits.extend(with_pipefail(&step, stage, start));
+    }
+    Ok(Some(step))
+}
+
+/// The text that the stage's shell gets.
+fn shell_text(run: &Instruction) -> Text {
+    let file = &run.spot.file;
+    match &run.documents[..] {
+        [] => run.arguments.clone(),
+        [(only, lines, _)] if only.span.len() == run.arguments.len() => {
+            Text::bare(file, lines.clone(), Bare::Lines)
+        }
+        [(_, first, _), ..] => {
+            let end = run.documents.last().map_or(first.end, |(.., end)| *end);
+            let mut text = run.arguments.clone();
+            text.push(&Text::bare(file, first.start - 1..end, Bare::Lines).locked());
+            text
+        }
+    }
+}
+
+/// A text for which the instruction itself names the shell: in a JSON list, by the `#!` line of a
+/// here-document, or as the one program that reads a here-document.
+fn own_shell(run: &Instruction) -> Result<Option<(Text, Start)>, String> {
+    let file = &run.spot.file;
+    if let Ok(raw) = serde_json::from_str::<Vec<&RawValue>>(&run.arguments) {
+        let words: Vec<String> = serde_json::from_str(&run.arguments).unwrap_or_default();
+        let Ok(command) = Command::parse(&words) else { return Ok(None) };
+        let (Mode::Command, Some(value)) = (command.mode, command.rest.first()) else {
+            return Ok(None);
+        };
+        let raw = raw[words.len() - command.rest.len()].get();
+        let start = run.arguments.spot(raw.as_ptr().addr() - run.arguments.as_ptr().addr()).offset;
+        if !file.text[start..].starts_with(raw) {
+            return Err("a JSON string that is continued on another line is not read".to_owned());
+        }
+        return Ok(Some((Text::json(file, start, value.clone()), command.start("command"))));
+    }
+    let [(document, lines, _)] = &run.documents[..] else { return Ok(None) };
+    let text = Text::bare(file, lines.clone(), Bare::Lines);
+    let others = format!(
+        "{} {}",
+        &run.arguments[..document.span.start],
+        &run.arguments[document.span.end..]
+    );
+    if others.trim().is_empty() {
+        let command = Command::shebang(text.trim_start_matches('\t')).transpose()?;
+        return Ok(command.map(|command| (text, command.start("file"))));
+    }
+    let command = command::split(&others).and_then(|words| Command::parse(&words)).ok();
+    let reads_it = command.filter(|command| command.rest.is_empty() && command.mode == Mode::File);
+    Ok(reads_it.map(|command| (text, command.start("stdin"))))
+}
+
+/// A `SHELL` line before the step. Alpine has no bash, but its ash has the option.
+fn with_pipefail(step: &Step, stage: &Stage, start: Start) -> Option<HostEdit> {
+    let small = ["alpine", "busybox"].iter().any(|name| stage.image.contains(name));
+    let (path, shell) = match start.shell {
+        "sh" if small => ("/bin/ash", "sh"),
+        "sh" => ("/bin/bash", "bash"),
+        "bash" => {
+            (stage.shell.as_ref()?.first().filter(|path| path.ends_with("bash"))?.as_str(), "bash")
+        }
+        _ => return None,
+    };
+    let file = &step.spot.file;
+    if !file.text[step.spot.offset..].starts_with(['R', 'r']) {
+        return None;
+    }
+    let start = Start { shell, ..start }.with([Flag::Pipefail]);
+    // A login shell, for one, must stay one.
+    let own = stage.shell.iter().flatten().skip(1).map(String::as_str);
+    let own: Vec<_> = if stage.shell.is_some() { own.collect() } else { vec!["-c"] };
+    let long = own.iter().take_while(|word| word.starts_with("--")).count();
+    let words = [&[path], &own[..long], &["-o", "pipefail"], &own[long..]].concat();
+    let words: Vec<_> =
+        words.into_iter().map(|word| serde_json::Value::from(word).to_string()).collect();
+    // The comments above an instruction are its own.
+    let mut at = file.line_start(step.spot.offset);
+    while at > 0 && file.text[file.line_start(at - 1)..at].trim_start().starts_with('#') {
+        at = file.line_start(at - 1);
+    }
+    Some(HostEdit {
+        advice: "give the stage a shell with pipefail",
+        leg: Leg::new(start, step.legs[0].os, "in docker build").able_to_run(&step.text),
+        text: step.text.clone(),
+        edit: FileEdit {
+            file: file.clone(),
+            edit: Edit::insert(at, format!("SHELL [{}]\n", words.join(", "))),
+        },
+        reach: Reach::Later,
+    })
+}

@@ -1,0 +1,285 @@
+//! GitHub's workflows and composite actions.
+
+mod expression;
+mod matrix;
+mod shell;
+
+use std::collections::HashSet;
+
+use self::expression::{Value, Values};
+use self::matrix::Combination;
+use super::Read;
+use super::file::FileEdit;
+use super::leg::{Leg, Start, system_named};
+use super::step::{Host, HostEdit, Reach, Step, When};
+use super::text::Text;
+use super::text::unset::{Names, expressions};
+use super::walk::joined;
+use super::yaml::Node;
+use crate::os::Os;
+use crate::script::Language;
+use crate::script::edit::Edit;
+
+/// One machine on which a job's steps may run.
+struct Runner<'n> {
+    top: &'n Node,
+    /// The job, or an action's `runs`.
+    job: &'n Node,
+    combination: &'n Combination<'n>,
+    label: String,
+    os: Option<Os>,
+}
+
+pub fn workflow(top: &Node, read: &mut Read) {
+    for (id, job) in top.get("jobs").into_iter().flat_map(Node::entries) {
+        match matrix::combinations(job.at(&["strategy", "matrix"])) {
+            Ok(combinations) => read_job(top, job, id, &combinations, read),
+            Err(error) => read.errors.push(error),
+        }
+    }
+}
+
+pub fn action(top: &Node, read: &mut Read) {
+    if let (Some(runs), Ok(any)) = (top.get("runs"), matrix::combinations(None)) {
+        read_job(top, runs, top.str_at("name").unwrap_or("action"), &any, read);
+    }
+}
+
+fn read_job(top: &Node, job: &Node, id: &str, combinations: &[Combination<'_>], read: &mut Read) {
+    let mut runners = Vec::new();
+    for combination in combinations {
+        let any = Runner { top, job, combination, label: String::new(), os: None };
+        let labels = job.get("runs-on").map(|labels| labels.leaves().join(" ")).unwrap_or_default();
+        let mut labels: Vec<_> =
+            any.fill(&labels, None).iter().filter_map(Value::text).map(str::to_owned).collect();
+        labels.resize(labels.len().max(1), String::new());
+        runners.extend(labels.into_iter().map(|label| Runner {
+            os: system_named(&label),
+            label,
+            ..any
+        }));
+    }
+    for node in job.get("steps").map_or(&[][..], Node::items) {
+        let Some(text) = node.get("run").and_then(Text::yaml) else { continue };
+        let spot = node.spot();
+        let mut seen = HashSet::new();
+        let mut steps = Vec::new();
+        for runner in &runners {
+            let Some(os) = runner.system_for(node) else { continue };
+            let tolerated = runner.tolerates(node, os);
+            for start in runner.starts(node, os) {
+                if !seen.insert((start.clone(), tolerated)) {
+                    continue;
+                }
+                match start {
+                    Ok(start) => {
+                        steps.push(Step { tolerated, ..runner.step(node, &text, start, os) })
+                    }
+                    Err(why) => read.skip(spot.clone(), why),
+                }
+            }
+        }
+        if seen.is_empty() {
+            read.skip(spot.clone(), "its `if:` holds on no leg");
+        }
+        for mut step in steps {
+            step.names.extend(
+                node.str_at("name")
+                    .into_iter()
+                    .chain([id])
+                    .chain(job.str_at("name"))
+                    .map(str::to_owned),
+            );
+            read.steps.push(step);
+        }
+    }
+}
+
+impl Runner<'_> {
+    fn lookup(&self, path: &[&str], os: Option<Os>) -> Values {
+        let name = match os {
+            Some(Os::Windows) => "Windows",
+            Some(Os::Macos) => "macOS",
+            _ => "Linux",
+        };
+        match path {
+            ["matrix", rest @ ..] => self.combination.lookup(rest),
+            ["runner", "os"] if os.is_some() => vec![Value::Text(name.to_owned())],
+            _ => vec![Value::Unknown],
+        }
+    }
+
+    /// The values of a setting. An input has its default there, and a variable its first value.
+    fn fill(&self, text: &str, os: Option<Os>) -> Values {
+        expression::fill(text, &|path| {
+            let holders = match path {
+                ["inputs", _] => vec![
+                    self.top.at(&["on", "workflow_call", "inputs"]),
+                    self.top.at(&["on", "workflow_dispatch", "inputs"]),
+                    self.top.get("inputs"),
+                ],
+                ["env", _] => vec![self.job.get("env"), self.top.get("env")],
+                _ => return self.lookup(path, os),
+            };
+            let declared =
+                holders.into_iter().flatten().find_map(|holder| holder.get_any_case(path[1]));
+            let value = declared
+                .and_then(|node| if node.is_map() { node.get("default") } else { Some(node) });
+            value.map_or(vec![Value::Unknown], Value::of)
+        })
+    }
+
+    /// The system on which the step runs here. An unknown one is the first that its `if:` admits.
+    fn system_for(&self, step: &Node) -> Option<Os> {
+        let windows_only =
+            self.setting(step, "shell").is_some_and(|shell| matches!(shell, "powershell" | "cmd"));
+        let guesses = if windows_only {
+            [Os::Windows, Os::Linux, Os::Macos]
+        } else {
+            [Os::Linux, Os::Windows, Os::Macos]
+        };
+        guesses.into_iter().filter(|os| self.os.is_none_or(|own| own == *os)).find(|&os| {
+            let values = |text| expression::condition(text, &|path| self.lookup(path, Some(os)));
+            step.str_at("if").is_none_or(|text| values(text).iter().any(Value::may_be_true))
+        })
+    }
+
+    fn tolerates(&self, step: &Node, os: Os) -> Option<&'static str> {
+        let mut settings =
+            [step, self.job].into_iter().filter_map(|node| node.str_at("continue-on-error"));
+        let holds = |text| {
+            !expression::condition(text, &|path| self.lookup(path, Some(os)))
+                .iter()
+                .any(Value::may_be_false)
+        };
+        settings.any(holds).then_some("continue-on-error")
+    }
+
+    /// The step's own setting, or else the job's or the workflow's default.
+    fn setting<'s>(&'s self, step: &'s Node, key: &str) -> Option<&'s str> {
+        let default = |node: &'s Node| node.at(&["defaults", "run", key])?.str();
+        step.str_at(key).or(default(self.job)).or(default(self.top))
+    }
+
+    fn starts(&self, step: &Node, os: Os) -> Vec<Result<Start, String>> {
+        let image = self
+            .job
+            .get("container")
+            .and_then(|container| container.str().or(container.str_at("image")));
+        let in_container =
+            image.is_some_and(|image| self.fill(image, Some(os)).iter().any(Value::may_be_true));
+        let mut shells = self.fill(self.setting(step, "shell").unwrap_or_default(), Some(os));
+        if shells.len() > 1 {
+            shells.retain(|shell| shell.text().is_some());
+        }
+        let start = |shell: &Value| match shell.text() {
+            None => Err("an expression names its shell".to_owned()),
+            Some("") => Ok(shell::default(os, in_container)),
+            Some(template) => shell::named(template),
+        };
+        shells.iter().map(|shell| Ok(start(shell)?.with_shellopts(self.shellopts(step)))).collect()
+    }
+
+    fn shellopts<'s>(&'s self, step: &'s Node) -> Option<&'s str> {
+        [step, self.job, self.top]
+            .into_iter()
+            .find_map(|node| node.at(&["env", "SHELLOPTS"])?.str())
+    }
+
+    fn leg(&self, start: Start, os: Os) -> Leg {
+        if self.os.is_some() {
+            return Leg::new(start, os, &format!("on the {} leg", self.label));
+        }
+        Leg::new(start, os, "on GitHub's runner").assuming([match os {
+            Os::Windows => "the runner is Windows",
+            Os::Macos => "the runner is macOS",
+            _ => "the runner is Linux",
+        }])
+    }
+
+    fn step(&self, node: &Node, written: &Text, start: Start, os: Os) -> Step {
+        let text = |language| {
+            Names::default().replace(written, &expressions(written, "${{", "}}"), language)
+        };
+        let mut step = Step::new(
+            Host::Github,
+            node.spot().clone(),
+            text(start.language()),
+            self.leg(start, os),
+        );
+        let condition = node.str_at("if").unwrap_or_default().replace(' ', "");
+        if condition.replace("!failure()", "").contains("failure()")
+            && !condition.contains("success()")
+        {
+            step.when = When::OnFailure;
+        } else if ["always()", "!cancelled()", "success()||"]
+            .iter()
+            .any(|call| condition.contains(call))
+        {
+            step.when = When::Always;
+        }
+        if let Some(folder) =
+            self.setting(node, "working-directory").filter(|folder| !folder.contains("${{"))
+        {
+            step.folder = joined(&step.folder, folder);
+        }
+        // A shell that somebody chose, or a container that may lack bash, is left alone.
+        if self.setting(node, "shell").is_none()
+            && step.legs[0].start.shell != "sh"
+            && self.job.get("container").is_none()
+        {
+            let start = Start::new("bash", shell::NAMED).with_shellopts(self.shellopts(node));
+            let advice = match step.language() {
+                Language::Posix => "name the shell, which turns on pipefail",
+                Language::PowerShell => "run it in bash, which stops at the first failure",
+            };
+            let edit = naming_bash(node)
+                .filter(|_| step.language() == Language::Posix || suits_bash(&step.text));
+            step.host_edits.extend(edit.map(|edit| HostEdit {
+                advice,
+                leg: self.leg(start, os),
+                text: text(Language::Posix),
+                edit,
+                reach: Reach::Step,
+            }));
+        }
+        step
+    }
+}
+
+/// Whether a text that PowerShell runs means the same to bash. No skeleton can show this, as it has
+/// none of the text's words.
+fn suits_bash(text: &str) -> bool {
+    let text = text.replace("& ${__", "").replace("${__", "");
+    let is_cmdlet = |word: &str| {
+        word.split_once('-').is_some_and(|(verb, noun)| {
+            [verb, noun].iter().all(|part| part.starts_with(char::is_uppercase))
+        })
+    };
+    let aliases = [
+        "copy", "del", "dir", "move", "ren", "type", "md", "rd", "call", "iwr", "irm", "iex",
+        "start",
+    ];
+    let plain = |line: &str| {
+        let mut words = line.split_whitespace();
+        // Git Bash rewrites `/switch` as a path, and cannot find a `.cmd` by its bare name.
+        words
+            .clone()
+            .next()
+            .is_none_or(|first| !aliases.contains(&&*first.to_lowercase()) && first != "&")
+            && words
+                .all(|word| !is_cmdlet(word) && !word.starts_with('/') && !word.ends_with(".ps1"))
+    };
+    !text.contains(['$', '\\', '`', '@', '(', '{', '*']) && text.lines().all(plain)
+}
+
+/// A line `shell: bash` before `run:`, in a step that is written as a block.
+fn naming_bash(step: &Node) -> Option<FileEdit> {
+    let (key, _) = step.pairs().iter().find(|(key, _)| key.str() == Some("run"))?;
+    let (file, at) = (&key.spot().file, key.spot().offset);
+    let before = &file.text[file.line_start(at)..at];
+    let own = at >= step.spot().offset && !file.text[step.spot().offset..].starts_with('{');
+    let edit = Edit::insert(at, format!("shell: bash\n{}", " ".repeat(before.len())));
+    (own && before.trim_matches([' ', '-']).is_empty())
+        .then(|| FileEdit { file: file.clone(), edit })
+}

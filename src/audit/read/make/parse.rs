@@ -1,0 +1,339 @@
+//! Reads a Makefile's variables and rules.
+//!
+//! Conditionals choose the variables' values as a plain `make` on Linux would. The recipes of every
+//! branch are kept, since another command line may run them.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::super::file::{File, Spot};
+use super::super::text::{Bare, Text};
+use super::super::walk::{Loader, joined};
+use super::expand::{Expander, Variable, find_outside, joined_lines, known, split_arguments};
+use crate::error::Result;
+
+const DEPTH_LIMIT: usize = 32;
+
+#[derive(Default)]
+pub struct Rule {
+    pub targets: Vec<String>,
+    pub prerequisites: Vec<String>,
+    /// Each line of the recipe, and whether only Windows runs it.
+    pub lines: Vec<(Text, bool)>,
+}
+
+#[derive(Clone)]
+pub struct Assignment {
+    pub name: String,
+    operator: String,
+    value: Text,
+}
+
+struct Conditional {
+    holds: bool,
+    /// This branch or an earlier one holds.
+    decided: bool,
+    tests_windows: bool,
+}
+
+pub struct Makefile<'l> {
+    loader: &'l Loader,
+    folder: PathBuf,
+    pub files: Vec<Arc<File>>,
+    paths: HashSet<PathBuf>,
+    pub expander: Expander,
+    pub rules: Vec<Rule>,
+    /// The variables of single targets or patterns.
+    pub specific: Vec<(Vec<String>, Assignment)>,
+    /// The last line that sets `SHELL` or `.SHELLFLAGS`.
+    pub last_setting: Option<Spot>,
+    pub prefix: char,
+    conditionals: Vec<Conditional>,
+    in_rule: bool,
+}
+
+impl<'l> Makefile<'l> {
+    pub fn new(file: &File, loader: &'l Loader) -> Self {
+        Self {
+            loader,
+            folder: file.folder().to_owned(),
+            files: Vec::new(),
+            paths: HashSet::new(),
+            expander: Expander::default(),
+            rules: Vec::new(),
+            specific: Vec::new(),
+            last_setting: None,
+            prefix: '\t',
+            conditionals: Vec::new(),
+            in_rule: false,
+        }
+    }
+
+    pub fn add(&mut self, file: &Arc<File>, depth: usize) -> Result<()> {
+        if !self.paths.insert(file.path.clone()) {
+            return Ok(());
+        }
+        self.files.push(file.clone());
+        self.lines(&Text::bare(file, 0..file.text.len(), Bare::Lines), depth)
+    }
+
+    fn lines(&mut self, text: &Text, depth: usize) -> Result<()> {
+        if depth > DEPTH_LIMIT && !text.is_empty() {
+            return Err(text
+                .spot(0)
+                .error(format!("includes and `eval` are nested past the limit of {DEPTH_LIMIT}")));
+        }
+        let mut lines = logical_lines(text).into_iter();
+        while let Some(whole) = lines.next() {
+            if self.in_rule && whole.starts_with(self.prefix) {
+                self.add_recipe(&whole.slice(self.prefix.len_utf8()..whole.len()));
+                continue;
+            }
+            let comment = whole.match_indices('#').find(|(at, _)| {
+                !whole[..*at].ends_with('\\') && find_outside(&whole[..=*at], &['#']).is_some()
+            });
+            let mut line =
+                joined_lines(&whole.slice(0..comment.map_or(whole.len(), |(at, _)| at))).trimmed();
+            while let Some(rest) =
+                ["export", "override", "private"].iter().find_map(|word| after(&line, word))
+            {
+                line = rest;
+            }
+            if line.is_empty() || self.conditional(&line)? {
+                continue;
+            }
+            self.in_rule = false;
+            if let Some(head) = after(&line, "define") {
+                self.define(&head, &mut lines)?;
+            } else if let Some(paths) =
+                ["include", "-include", "sinclude"].iter().find_map(|word| after(&line, word))
+            {
+                self.include(&paths, depth)?;
+            } else if let Some(assignment) = self.assignment(&line)? {
+                self.assign_here(&assignment, &line)?;
+            } else {
+                self.rule(&line, &whole)?;
+            }
+            for evaluated in std::mem::take(&mut self.expander.evaluated) {
+                self.lines(&evaluated, depth + 1)?;
+            }
+        }
+        self.in_rule = false;
+        Ok(())
+    }
+
+    fn is_active(&self) -> bool {
+        self.conditionals.iter().all(|conditional| conditional.holds)
+    }
+
+    fn add_recipe(&mut self, line: &Text) {
+        // make drops the tab of a continued line, and leaves the backslash to the shell.
+        let mut recipe = Text::default();
+        let mut copied = 0;
+        for (at, found) in line.match_indices(&format!("\n{}", self.prefix)) {
+            recipe.push_part(line, copied..at + 1);
+            copied = at + found.len();
+        }
+        recipe.push_part(line, copied..line.len());
+        let windows = self.conditionals.iter().any(|branch| branch.tests_windows && !branch.holds);
+        if let Some(rule) = self.rules.last_mut() {
+            rule.lines.push((recipe, windows));
+        }
+    }
+
+    /// Whether `line` is a part of a conditional.
+    fn conditional(&mut self, line: &Text) -> Result<bool> {
+        if after(line, "endif").is_some() {
+            self.conditionals.pop();
+            return Ok(true);
+        }
+        let otherwise = after(line, "else");
+        let test = otherwise.as_ref().unwrap_or(line);
+        let found = ["ifeq", "ifneq", "ifdef", "ifndef"]
+            .into_iter()
+            .find_map(|word| Some((word, after(test, word)?)));
+        let holds = match found {
+            None if otherwise.is_none() => return Ok(false),
+            None => true,
+            Some((word @ ("ifdef" | "ifndef"), name)) => {
+                let name = self.expander.expand(&name)?;
+                self.expander.variables.contains_key(name.trim()) == (word == "ifdef")
+            }
+            Some((word, operands)) => self.are_equal(&operands)? == (word == "ifeq"),
+        };
+        let earlier = otherwise.and_then(|_| self.conditionals.pop());
+        let decided = earlier.as_ref().is_some_and(|earlier| earlier.decided);
+        let tests_windows = line.contains("Windows_NT")
+            || earlier.is_some_and(|earlier| earlier.tests_windows && earlier.holds);
+        self.conditionals.push(Conditional {
+            holds: holds && !decided,
+            decided: holds || decided,
+            tests_windows,
+        });
+        Ok(true)
+    }
+
+    fn are_equal(&mut self, operands: &Text) -> Result<bool> {
+        let parts = if operands.starts_with('(') && operands.ends_with(')') {
+            split_arguments(&operands.slice(1..operands.len() - 1), 2)
+        } else {
+            let middle = find_outside(operands, &[' ']).unwrap_or(0);
+            vec![operands.slice(0..middle), operands.slice(middle..operands.len())]
+        };
+        let mut values = Vec::new();
+        for part in &parts {
+            values.push(
+                known(&self.expander.expand(part)?).trim().trim_matches(['"', '\'']).to_owned(),
+            );
+        }
+        Ok(values.first() == values.get(1))
+    }
+
+    fn define(&mut self, head: &Text, lines: &mut impl Iterator<Item = Text>) -> Result<()> {
+        let mut value = Text::default();
+        let mut depth = 1;
+        for line in lines {
+            let first = line.split_whitespace().next();
+            depth += i32::from(first == Some("define")) - i32::from(first == Some("endef"));
+            if depth == 0 {
+                break;
+            }
+            value.push_added("\n");
+            value.push(&joined_lines(&line));
+        }
+        let plain = Assignment {
+            name: self.expander.expand(head)?.to_string(),
+            operator: "=".to_owned(),
+            value: Text::default(),
+        };
+        let assignment = Assignment { value, ..self.assignment(head)?.unwrap_or(plain) };
+        self.assign_here(&assignment, head)
+    }
+
+    fn include(&mut self, paths: &Text, depth: usize) -> Result<()> {
+        if paths.is_empty() || !self.is_active() {
+            return Ok(());
+        }
+        let from = paths.spot(0);
+        for path in known(&self.expander.expand(paths)?).split_whitespace() {
+            // An unknown start, such as `$(CURDIR)`, is most often the Makefile's folder or the top.
+            for folder in [&self.folder.clone(), &from.file.root] {
+                if let Some(file) = self.loader.include(&from, &joined(folder, path))? {
+                    self.add(&file, depth + 1)?;
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn assignment(&mut self, line: &Text) -> Result<Option<Assignment>> {
+        let Some(at) = find_outside(line, &['=', ':', ';']) else { return Ok(None) };
+        let end = line.len() - line[at..].trim_start_matches(':').len();
+        if !line[end..].starts_with('=') {
+            return Ok(None);
+        }
+        let start = line[..at].strip_suffix(['+', '?', '!']).map_or(at, str::len);
+        Ok(Some(Assignment {
+            name: self.expander.expand(&line.slice(0..start))?.trim().to_owned(),
+            operator: line[start..=end].to_owned(),
+            value: line.slice(end + 1..line.len()).trimmed(),
+        }))
+    }
+
+    fn assign_here(&mut self, assignment: &Assignment, line: &Text) -> Result<()> {
+        if !self.is_active() {
+            return Ok(());
+        }
+        match &*assignment.name {
+            ".RECIPEPREFIX" => self.prefix = assignment.value.chars().next().unwrap_or('\t'),
+            "SHELL" | ".SHELLFLAGS" => self.last_setting = Some(line.spot(line.len() - 1)),
+            _ => {}
+        }
+        self.assign(assignment)
+    }
+
+    pub fn assign(&mut self, Assignment { name, operator, value }: &Assignment) -> Result<()> {
+        let appended = |mut old: Text, new: &Text| {
+            old.push_added(" ");
+            old.push(new);
+            old
+        };
+        let variable = match (&**operator, self.expander.variables.get(name).cloned()) {
+            // make has given these two a value already.
+            ("?=", old) if old.is_some() || name == "SHELL" || name == ".SHELLFLAGS" => {
+                return Ok(());
+            }
+            ("!=", _) => {
+                self.expander.variables.remove(name);
+                return Ok(());
+            }
+            ("+=", Some(Variable::Recursive(old))) => Variable::Recursive(appended(old, value)),
+            ("+=", Some(Variable::Simple(old))) => {
+                Variable::Simple(appended(old, &self.expander.expand(value)?))
+            }
+            ("=" | "?=" | "+=", _) => Variable::Recursive(value.clone()),
+            _ => Variable::Simple(self.expander.expand(value)?),
+        };
+        self.expander.variables.insert(name.clone(), variable);
+        Ok(())
+    }
+
+    fn rule(&mut self, line: &Text, whole: &Text) -> Result<()> {
+        let Some(colon) = find_outside(line, &[':']) else {
+            return self.expander.expand(line).map(drop);
+        };
+        let mut words = |text: &Text| -> Result<Vec<String>> {
+            Ok(self.expander.expand(text)?.split_whitespace().map(str::to_owned).collect())
+        };
+        let targets = words(&line.slice(0..colon))?;
+        let mut rest = line
+            .slice(line.len() - line[colon..].trim_start_matches(':').len()..line.len())
+            .trimmed();
+        let semicolon = find_outside(&rest, &[';']);
+        let prerequisites = if targets.iter().any(|target| target == ".IGNORE") {
+            words(&rest)?
+        } else {
+            Vec::new()
+        };
+        while let Some(bare) =
+            ["export", "override", "private"].iter().find_map(|word| after(&rest, word))
+        {
+            rest = bare;
+        }
+        if let Some(assignment) = self.assignment(&rest)? {
+            self.specific.extend(self.is_active().then_some((targets, assignment)));
+            return Ok(());
+        }
+        self.rules.push(Rule { targets, prerequisites, lines: Vec::new() });
+        self.in_rule = true;
+        if let Some(at) = semicolon.and(find_outside(whole, &[';'])) {
+            self.add_recipe(&whole.slice(at + 1..whole.len()));
+        }
+        Ok(())
+    }
+}
+
+/// What follows the directive `word`, if `line` starts with it.
+fn after(line: &Text, word: &str) -> Option<Text> {
+    let rest = line.strip_prefix(word)?;
+    let separate = rest.is_empty() || rest.starts_with([' ', '\t', '(']);
+    let assigned =
+        ["=", ":", "+=", "?="].iter().any(|operator| rest.trim_start().starts_with(operator));
+    (separate && !assigned).then(|| line.slice(word.len()..line.len()).trimmed())
+}
+
+/// The lines of `text`, each with its continuations.
+pub fn logical_lines(text: &Text) -> Vec<Text> {
+    let mut lines = Vec::new();
+    let mut start = 0;
+    for (end, _) in text.match_indices('\n') {
+        if (end - text[..end].trim_end_matches('\\').len()).is_multiple_of(2) {
+            lines.push(text.slice(start..end));
+            start = end + 1;
+        }
+    }
+    lines.push(text.slice(start..text.len()));
+    lines
+}
