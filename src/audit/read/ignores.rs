@@ -7,7 +7,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::docker::here_documents;
+use super::docker::instruction::here_documents;
 use super::file::{File, Spot};
 
 #[derive(Clone, Debug)]

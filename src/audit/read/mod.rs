@@ -55,6 +55,7 @@ pub struct Read {
 
 /// A file that may include others or be included, and so is read with all of its kind.
 enum Linked {
+    Workflow(Node),
     Gitlab(Node),
     Azure(Node),
     Make(Arc<File>),
@@ -70,6 +71,7 @@ pub fn repository(paths: &[PathBuf]) -> Read {
     entries.retain(|entry| seen.insert(entry.path.clone()));
 
     let loader = Loader::new(here);
+    let mut workflows = Vec::new();
     let mut gitlab = Vec::new();
     let mut azure = Vec::new();
     let mut make = Vec::new();
@@ -79,12 +81,14 @@ pub fn repository(paths: &[PathBuf]) -> Read {
         read.unjudged.extend(part.unjudged);
         read.errors.extend(part.errors);
         match linked {
+            Some(Linked::Workflow(top)) => workflows.push(top),
             Some(Linked::Gitlab(top)) => gitlab.push(top),
             Some(Linked::Azure(top)) => azure.push(top),
             Some(Linked::Make(file)) => make.push(file),
             None => {}
         }
     }
+    github::workflows(&workflows, &mut read);
     gitlab::read(&gitlab, &loader, &mut read);
     azure::read(&azure, &loader, &mut read);
     make::read(&make, &loader, &mut read);
@@ -132,7 +136,7 @@ fn read_file(
             let Some(top) = yaml::parse(&file)? else { return Ok(None) };
             let kind = if kind == Kind::Yaml { kind::by_content(entry, &top) } else { Some(kind) };
             match kind {
-                Some(Kind::Workflow) => github::workflow(&top, read),
+                Some(Kind::Workflow) => linked = Some(Linked::Workflow(top)),
                 Some(Kind::Action) => github::action(&top, read),
                 Some(Kind::Gitlab) => linked = Some(Linked::Gitlab(top)),
                 Some(Kind::Azure) => linked = Some(Linked::Azure(top)),

@@ -103,7 +103,7 @@ impl Reader<'_> {
         {
             let narrowed = key.starts_with("${{").then(|| scope.clone().narrowed(key));
             // A parameter's map may have a key `script` without being a step.
-            if !(task::is_step(value) && !key.starts_with("${{")) {
+            if !task::is_step(value) || key.starts_with("${{") {
                 self.visit(value, narrowed.as_ref().unwrap_or(&scope), job, depth + 1)?;
             }
         }

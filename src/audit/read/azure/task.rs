@@ -16,7 +16,7 @@ use crate::script::Span;
 const VIA: &str = "azure-pipelines";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shell {
+enum Interpreter {
     /// cmd on Windows, and bash elsewhere.
     CommandLine,
     Bash,
@@ -46,8 +46,8 @@ pub fn read(
     let mut systems: Vec<_> = scope.systems.difference(&scope.excluded).copied().collect();
     let assumed = systems.is_empty();
     if assumed {
-        let windows =
-            shell == Shell::PowerShell || (shell == Shell::CommandLine && looks_like_cmd(&written));
+        let windows = shell == Interpreter::PowerShell
+            || (shell == Interpreter::CommandLine && looks_like_cmd(&written));
         let guesses =
             [if windows { Os::Windows } else { Os::Linux }, Os::Linux, Os::Windows, Os::Macos];
         systems
@@ -57,15 +57,15 @@ pub fn read(
     let on = |names: &[&str]| input(names).is_some_and(Node::is_true);
     for os in systems {
         let mut start = match (shell, os) {
-            (Shell::CommandLine, Os::Windows) => {
+            (Interpreter::CommandLine, Os::Windows) => {
                 read.skip(spot.clone(), "cmd is not audited");
                 continue;
             }
-            (Shell::CommandLine | Shell::Bash, _) => {
+            (Interpreter::CommandLine | Interpreter::Bash, _) => {
                 Start::new("bash", VIA).with_shellopts(scope.shellopts.as_deref())
             }
-            (Shell::PowerShell, Os::Windows) => Start::new("powershell", VIA),
-            (Shell::PowerShell | Shell::Pwsh, _) => Start::new("pwsh", VIA),
+            (Interpreter::PowerShell, Os::Windows) => Start::new("powershell", VIA),
+            (Interpreter::PowerShell | Interpreter::Pwsh, _) => Start::new("pwsh", VIA),
         };
         if start.shell != "bash" {
             let action = input(&["errorActionPreference", "powerShellErrorActionPreference"])
@@ -109,12 +109,12 @@ pub fn read(
 }
 
 /// `None` for a task that runs no script of the user's.
-fn script(node: &Node, inputs: &Node) -> Result<Option<(Shell, Text)>, &'static str> {
+fn script(node: &Node, inputs: &Node) -> Result<Option<(Interpreter, Text)>, &'static str> {
     let shorthands = [
-        ("script", Shell::CommandLine),
-        ("bash", Shell::Bash),
-        ("pwsh", Shell::Pwsh),
-        ("powershell", Shell::PowerShell),
+        ("script", Interpreter::CommandLine),
+        ("bash", Interpreter::Bash),
+        ("pwsh", Interpreter::Pwsh),
+        ("powershell", Interpreter::PowerShell),
     ];
     let Some(task) = node.str_at("task").map(str::to_lowercase) else {
         return Ok(shorthands
@@ -125,11 +125,13 @@ fn script(node: &Node, inputs: &Node) -> Result<Option<(Shell, Text)>, &'static 
     let word = |name| input(name).and_then(Node::str).unwrap_or_default().to_lowercase();
     let inline = word("targetType") == "inline" || word("scriptLocation") == "inlinescript";
     let (shell, inline) = match (&*task, &*word("scriptType")) {
-        ("cmdline@2", _) => (Shell::CommandLine, true),
-        ("bash@3" | "shellscript@2", _) | ("azurecli@2", "bash") => (Shell::Bash, inline),
-        ("powershell@2", _) if input("pwsh").is_some_and(Node::is_true) => (Shell::Pwsh, inline),
-        ("powershell@2", _) | ("azurecli@2", "ps") => (Shell::PowerShell, inline),
-        ("azurecli@2", "pscore") => (Shell::Pwsh, inline),
+        ("cmdline@2", _) => (Interpreter::CommandLine, true),
+        ("bash@3" | "shellscript@2", _) | ("azurecli@2", "bash") => (Interpreter::Bash, inline),
+        ("powershell@2", _) if input("pwsh").is_some_and(Node::is_true) => {
+            (Interpreter::Pwsh, inline)
+        }
+        ("powershell@2", _) | ("azurecli@2", "ps") => (Interpreter::PowerShell, inline),
+        ("azurecli@2", "pscore") => (Interpreter::Pwsh, inline),
         ("batchscript@1", _) | ("azurecli@2", "batch") => return Err("cmd is not audited"),
         ("pythonscript@0", _) => return Err("python is not audited"),
         _ if ["azurepowershell@", "azurecli@", "powershell@"]
@@ -150,7 +152,7 @@ fn script(node: &Node, inputs: &Node) -> Result<Option<(Shell, Text)>, &'static 
     let path = input("filePath").or(input("scriptPath")).and_then(Text::yaml).ok_or(missing)?;
     let mut call = Text::default();
     call.push_for(
-        if shell == Shell::Bash { "exec bash '" } else { ". '" },
+        if shell == Interpreter::Bash { "exec bash '" } else { ". '" },
         Relation::Added,
         &path,
         0..0,

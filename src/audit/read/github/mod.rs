@@ -1,15 +1,18 @@
 //! GitHub's workflows and composite actions.
 
+mod callers;
 mod expression;
 mod matrix;
 mod shell;
+mod to_bash;
 
 use std::collections::HashSet;
 
+use self::callers::Inputs;
 use self::expression::{Value, Values};
 use self::matrix::Combination;
+use self::to_bash::{naming_bash, suits_bash};
 use super::Read;
-use super::file::FileEdit;
 use super::leg::{Leg, Start, system_named};
 use super::step::{Host, HostEdit, Reach, Step, When};
 use super::text::Text;
@@ -18,7 +21,6 @@ use super::walk::joined;
 use super::yaml::Node;
 use crate::os::Os;
 use crate::script::Language;
-use crate::script::edit::Edit;
 
 /// One machine on which a job's steps may run.
 struct Runner<'n> {
@@ -26,46 +28,75 @@ struct Runner<'n> {
     /// The job, or an action's `runs`.
     job: &'n Node,
     combination: &'n Combination<'n>,
+    /// What a caller passes, if this is a reusable workflow.
+    inputs: Option<&'n Inputs>,
     label: String,
     os: Option<Os>,
 }
 
-pub fn workflow(top: &Node, read: &mut Read) {
-    for (id, job) in top.get("jobs").into_iter().flat_map(Node::entries) {
-        match matrix::combinations(job.at(&["strategy", "matrix"])) {
-            Ok(combinations) => read_job(top, job, id, &combinations, read),
-            Err(error) => read.errors.push(error),
+pub fn workflows(tops: &[Node], read: &mut Read) {
+    let calls = callers::inputs(tops);
+    for top in tops {
+        let called = calls.get(&top.spot().file.path).into_iter().flatten().map(Some);
+        let calls: Vec<_> = called.chain([None]).collect();
+        for (id, job) in top.get("jobs").into_iter().flat_map(Node::entries) {
+            match matrix::combinations(job.at(&["strategy", "matrix"])) {
+                Ok(all) => read_job(job, id, &runners(top, job, &all, &calls), read),
+                Err(error) => read.errors.push(error),
+            }
         }
     }
 }
 
 pub fn action(top: &Node, read: &mut Read) {
     if let (Some(runs), Ok(any)) = (top.get("runs"), matrix::combinations(None)) {
-        read_job(top, runs, top.str_at("name").unwrap_or("action"), &any, read);
+        let name = top.str_at("name").unwrap_or("action");
+        read_job(runs, name, &runners(top, runs, &any, &[None]), read);
     }
 }
 
-fn read_job(top: &Node, job: &Node, id: &str, combinations: &[Combination<'_>], read: &mut Read) {
+fn runners<'n>(
+    top: &'n Node,
+    job: &'n Node,
+    combinations: &'n [Combination<'n>],
+    calls: &[Option<&'n Inputs>],
+) -> Vec<Runner<'n>> {
+    let written = job.get("runs-on").map(|labels| labels.leaves().join(" ")).unwrap_or_default();
     let mut runners = Vec::new();
-    for combination in combinations {
-        let any = Runner { top, job, combination, label: String::new(), os: None };
-        let labels = job.get("runs-on").map(|labels| labels.leaves().join(" ")).unwrap_or_default();
-        let mut labels: Vec<_> =
-            any.fill(&labels, None).iter().filter_map(Value::text).map(str::to_owned).collect();
-        labels.resize(labels.len().max(1), String::new());
-        runners.extend(labels.into_iter().map(|label| Runner {
-            os: system_named(&label),
-            label,
-            ..any
-        }));
+    for &inputs in calls {
+        for combination in combinations {
+            let any = Runner { top, job, combination, inputs, label: String::new(), os: None };
+            let mut labels: Vec<_> = any
+                .fill(&written, None)
+                .iter()
+                .filter_map(Value::text)
+                .map(str::to_owned)
+                .collect();
+            labels.resize(labels.len().max(1), String::new());
+            runners.extend(labels.into_iter().map(|label| Runner {
+                os: system_named(&label),
+                label,
+                ..any
+            }));
+        }
     }
+    runners
+}
+
+fn read_job(job: &Node, id: &str, runners: &[Runner<'_>], read: &mut Read) {
     for node in job.get("steps").map_or(&[][..], Node::items) {
         let Some(text) = node.get("run").and_then(Text::yaml) else { continue };
         let spot = node.spot();
         let mut seen = HashSet::new();
         let mut steps = Vec::new();
-        for runner in &runners {
+        let mut called = false;
+        for runner in runners {
+            // Only a step that no caller here reaches is judged with unknown inputs.
+            if runner.inputs.is_none() && called {
+                break;
+            }
             let Some(os) = runner.system_for(node) else { continue };
+            called |= runner.inputs.is_some();
             let tolerated = runner.tolerates(node, os);
             for start in runner.starts(node, os) {
                 if !seen.insert((start.clone(), tolerated)) {
@@ -82,7 +113,10 @@ fn read_job(top: &Node, job: &Node, id: &str, combinations: &[Combination<'_>], 
         if seen.is_empty() {
             read.skip(spot.clone(), "its `if:` holds on no leg");
         }
+        // `shell: bash` changes every leg, so each must bear it.
+        let all_offer = steps.iter().all(|step| !step.host_edits.is_empty());
         for mut step in steps {
+            step.host_edits.retain(|_| all_offer);
             step.names.extend(
                 node.str_at("name")
                     .into_iter()
@@ -104,16 +138,23 @@ impl Runner<'_> {
         };
         match path {
             ["matrix", rest @ ..] => self.combination.lookup(rest),
+            ["inputs", name] => {
+                vec![self.passed(name).cloned().flatten().map_or(Value::Unknown, Value::Text)]
+            }
             ["runner", "os"] if os.is_some() => vec![Value::Text(name.to_owned())],
             _ => vec![Value::Unknown],
         }
+    }
+
+    fn passed(&self, name: &str) -> Option<&Option<String>> {
+        self.inputs?.get(name)
     }
 
     /// The values of a setting. An input has its default there, and a variable its first value.
     fn fill(&self, text: &str, os: Option<Os>) -> Values {
         expression::fill(text, &|path| {
             let holders = match path {
-                ["inputs", _] => vec![
+                ["inputs", name] if self.passed(name).is_none() => vec![
                     self.top.at(&["on", "workflow_call", "inputs"]),
                     self.top.at(&["on", "workflow_dispatch", "inputs"]),
                     self.top.get("inputs"),
@@ -132,7 +173,10 @@ impl Runner<'_> {
     /// The system on which the step runs here. An unknown one is the first that its `if:` admits.
     fn system_for(&self, step: &Node) -> Option<Os> {
         let windows_only =
-            self.setting(step, "shell").is_some_and(|shell| matches!(shell, "powershell" | "cmd"));
+            self.setting(step, "shell").is_some_and(|shell| matches!(shell, "powershell" | "cmd"))
+                || step.str_at("if").is_some_and(|test| {
+                    !test.contains(['!', '|']) && system_named(test) == Some(Os::Windows)
+                });
         let guesses = if windows_only {
             [Os::Windows, Os::Linux, Os::Macos]
         } else {
@@ -245,41 +289,4 @@ impl Runner<'_> {
         }
         step
     }
-}
-
-/// Whether a text that PowerShell runs means the same to bash. No skeleton can show this, as it has
-/// none of the text's words.
-fn suits_bash(text: &str) -> bool {
-    let text = text.replace("& ${__", "").replace("${__", "");
-    let is_cmdlet = |word: &str| {
-        word.split_once('-').is_some_and(|(verb, noun)| {
-            [verb, noun].iter().all(|part| part.starts_with(char::is_uppercase))
-        })
-    };
-    let aliases = [
-        "copy", "del", "dir", "move", "ren", "type", "md", "rd", "call", "iwr", "irm", "iex",
-        "start",
-    ];
-    let plain = |line: &str| {
-        let mut words = line.split_whitespace();
-        // Git Bash rewrites `/switch` as a path, and cannot find a `.cmd` by its bare name.
-        words
-            .clone()
-            .next()
-            .is_none_or(|first| !aliases.contains(&&*first.to_lowercase()) && first != "&")
-            && words
-                .all(|word| !is_cmdlet(word) && !word.starts_with('/') && !word.ends_with(".ps1"))
-    };
-    !text.contains(['$', '\\', '`', '@', '(', '{', '*']) && text.lines().all(plain)
-}
-
-/// A line `shell: bash` before `run:`, in a step that is written as a block.
-fn naming_bash(step: &Node) -> Option<FileEdit> {
-    let (key, _) = step.pairs().iter().find(|(key, _)| key.str() == Some("run"))?;
-    let (file, at) = (&key.spot().file, key.spot().offset);
-    let before = &file.text[file.line_start(at)..at];
-    let own = at >= step.spot().offset && !file.text[step.spot().offset..].starts_with('{');
-    let edit = Edit::insert(at, format!("shell: bash\n{}", " ".repeat(before.len())));
-    (own && before.trim_matches([' ', '-']).is_empty())
-        .then(|| FileEdit { file: file.clone(), edit })
 }

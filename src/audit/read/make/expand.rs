@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::super::text::unset::{Names, PREFIX};
 use super::super::text::{Relation, Text};
 use super::functions;
+use super::syntax::{joined_lines, reference_end, split_arguments};
 use crate::error::{Error, Result};
 use crate::script::Span;
 
@@ -52,14 +53,9 @@ impl Expander {
         expanded
     }
 
-    pub fn is_spent(&self) -> bool {
-        self.written > SIZE_LIMIT
-    }
-
-    pub fn charge(&mut self, text: &Text, place: &Text) -> Result<()> {
+    fn charge(&mut self, text: &Text, place: &Text) -> Result<()> {
         self.written += text.size() + 256;
-        if self.is_spent() || text.len() > LINE_LIMIT || self.depth > DEPTH_LIMIT {
-            self.written = SIZE_LIMIT + 1;
+        if self.written > SIZE_LIMIT || text.len() > LINE_LIMIT || self.depth > DEPTH_LIMIT {
             let message = format!(
                 "variables expand past the limit of {DEPTH_LIMIT} levels, {} MiB a line or {} MiB in all",
                 LINE_LIMIT >> 20,
@@ -280,61 +276,4 @@ pub fn known(text: &str) -> String {
         .into_iter()
         .chain(parts.map(|part| part.split_once('}').map_or("", |(_, rest)| rest)))
         .collect()
-}
-
-/// Where the reference that starts with the `$` at `start` ends.
-fn reference_end(text: &str, start: usize) -> Option<usize> {
-    let (open, close) = match text[start + 1..].chars().next()? {
-        '(' => ('(', ')'),
-        '{' => ('{', '}'),
-        other => return Some(start + 1 + other.len_utf8()),
-    };
-    let mut depth = 0;
-    let (length, _) = text[start..].char_indices().skip(1).find(|&(_, c)| {
-        depth += i32::from(c == open) - i32::from(c == close);
-        depth == 0
-    })?;
-    Some(start + length + 1)
-}
-
-/// The first of `wanted` in `text` that is outside parentheses and braces.
-pub fn find_outside(text: &str, wanted: &[char]) -> Option<usize> {
-    let mut depth = 0_usize;
-    text.char_indices().find_map(|(at, c)| {
-        match c {
-            _ if depth == 0 && wanted.contains(&c) => return Some(at),
-            '(' | '{' => depth += 1,
-            ')' | '}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
-        None
-    })
-}
-
-pub fn split_arguments(text: &Text, count: usize) -> Vec<Text> {
-    let mut arguments = Vec::new();
-    let mut start = 0;
-    while let Some(comma) =
-        find_outside(&text[start..], &[',']).filter(|_| arguments.len() + 1 < count)
-    {
-        arguments.push(text.slice(start..start + comma));
-        start += comma + 1;
-    }
-    arguments.push(text.slice(start..text.len()));
-    arguments
-}
-
-/// `text` with one space for each continuation and the white space around it.
-pub fn joined_lines(text: &Text) -> Text {
-    let mut joined = Text::default();
-    let mut copied = 0;
-    while let Some(at) = text[copied..].find("\\\n").map(|at| copied + at) {
-        let start = copied + text[copied..at].trim_end_matches([' ', '\t']).len();
-        let end = text.len() - text[at + 2..].trim_start_matches([' ', '\t']).len();
-        joined.push_part(text, copied..start);
-        joined.push_for(" ", Relation::Escape, text, start..end);
-        copied = end;
-    }
-    joined.push_part(text, copied..text.len());
-    joined
 }

@@ -4,12 +4,14 @@
 mod expand;
 mod functions;
 mod parse;
+mod syntax;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use self::expand::{Variable, made};
-use self::parse::{Makefile, Rule, logical_lines};
+use self::parse::{Makefile, Rule};
+use self::syntax::logical_lines;
 use super::Read;
 use super::command::{self, Command};
 use super::file::{File, FileEdit, Spot};

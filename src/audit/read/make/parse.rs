@@ -10,7 +10,8 @@ use std::sync::Arc;
 use super::super::file::{File, Spot};
 use super::super::text::{Bare, Text};
 use super::super::walk::{Loader, joined};
-use super::expand::{Expander, Variable, find_outside, joined_lines, known, split_arguments};
+use super::expand::{Expander, Variable, known};
+use super::syntax::{after, find_outside, joined_lines, logical_lines, split_arguments};
 use crate::error::Result;
 
 const DEPTH_LIMIT: usize = 32;
@@ -313,27 +314,4 @@ impl<'l> Makefile<'l> {
         }
         Ok(())
     }
-}
-
-/// What follows the directive `word`, if `line` starts with it.
-fn after(line: &Text, word: &str) -> Option<Text> {
-    let rest = line.strip_prefix(word)?;
-    let separate = rest.is_empty() || rest.starts_with([' ', '\t', '(']);
-    let assigned =
-        ["=", ":", "+=", "?="].iter().any(|operator| rest.trim_start().starts_with(operator));
-    (separate && !assigned).then(|| line.slice(word.len()..line.len()).trimmed())
-}
-
-/// The lines of `text`, each with its continuations.
-pub fn logical_lines(text: &Text) -> Vec<Text> {
-    let mut lines = Vec::new();
-    let mut start = 0;
-    for (end, _) in text.match_indices('\n') {
-        if (end - text[..end].trim_end_matches('\\').len()).is_multiple_of(2) {
-            lines.push(text.slice(start..end));
-            start = end + 1;
-        }
-    }
-    lines.push(text.slice(start..text.len()));
-    lines
 }

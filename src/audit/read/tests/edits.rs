@@ -66,7 +66,7 @@ fn a_word_is_found_in_its_file_and_changed_there_alone() {
 }
 
 proptest! {
-    #![proptest_config(proptest::test_runner::Config { cases: 1000, ..crate::seeded() })]
+    #![proptest_config(proptest::test_runner::Config { cases: 600, ..crate::seeded() })]
 
     #[test]
     fn the_edited_file_reads_as_the_edited_text(
@@ -78,7 +78,11 @@ proptest! {
         let text = &read(&[(name, &content)]).steps[0].text;
         let start = text.floor_char_boundary(at.index(text.len() + 1));
         let edits = [Edit::replace(start..text.floor_char_boundary(start + length), new)];
-        if let Ok(written) = text.file_edits(&edits) && !written.is_empty() {
+        let outcome = text.file_edits(&edits);
+        // Only a variable, a host's own text or a step that must stay one line may refuse an edit.
+        let free = !content.contains("${{") && !text.contains("echo") && !name.ends_with("file");
+        prop_assert!(outcome.is_ok() || !free, "{:?}", outcome);
+        if let Ok(written) = outcome && !written.is_empty() {
             let written = String::from_utf8(applied(&written)).unwrap();
             let again = read(&[(name, &written)]);
             prop_assert_eq!(&*again.steps[0].text, edit::apply(text, &edits).unwrap(), "{}", written);

@@ -77,3 +77,17 @@ fn an_included_step_has_its_includers_leg_and_its_own_place(#[case] files: [(&st
     assert!(spot.file.name.ends_with(files[1].0));
     assert_eq!(spot.line(), line);
 }
+
+#[test]
+fn a_reusable_workflow_runs_where_its_callers_say() {
+    let caller = "on: push\njobs: {j: {uses: ./.github/workflows/b.yml, with: {os: windows-2022}}}";
+    let called = workflow("runs-on: ${{ inputs.os }}", "run: a");
+    let read = read(&[(WORKFLOW, caller), (".github/workflows/b.yml", &called)]);
+    assert_eq!(summary(&read), ["pwsh github-actions: a"]);
+}
+
+#[test]
+fn bash_is_not_offered_for_a_text_that_would_change_its_meaning_on_some_leg() {
+    let read = read(&[(WORKFLOW, workflow(BOTH, r"run: a .\b | c"))]);
+    assert_eq!(read.steps.iter().map(|step| step.host_edits.len()).collect::<Vec<_>>(), [0, 0]);
+}

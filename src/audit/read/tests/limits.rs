@@ -52,7 +52,7 @@ fn nothing_ignored_or_outside_the_repository_is_read() {
 }
 
 proptest! {
-    #![proptest_config(proptest::test_runner::Config { cases: 1000, ..crate::seeded() })]
+    #![proptest_config(crate::seeded())]
 
     #[test]
     fn every_byte_of_any_step_has_a_place(

@@ -1,20 +1,23 @@
 //! The `RUN` instructions of a Dockerfile, as <https://docs.docker.com/reference/dockerfile/> has them.
 
+pub mod instruction;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use self::instruction::{Instruction, next_instruction};
 use super::Read;
 use super::command::{self, Command, Mode};
-use super::file::{File, FileEdit, Spot};
+use super::file::{File, FileEdit};
 use super::leg::{Flag, Leg, Start, system_named};
 use super::step::{Host, HostEdit, Reach, Step};
 use super::text::{Bare, Text};
 use crate::error::Result;
 use crate::os::Os;
+use crate::script::Language;
 use crate::script::edit::Edit;
-use crate::script::{Language, Span};
 
 /// What a stage has set so far. A stage that starts from another keeps it.
 #[derive(Clone, Default)]
@@ -23,22 +26,6 @@ struct Stage {
     image: String,
     shell: Option<Vec<String>>,
     shellopts: Option<String>,
-}
-
-struct Instruction {
-    spot: Spot,
-    keyword: String,
-    /// With its continuations joined, and without `--mount` and its kin.
-    arguments: Text,
-    /// Each with its lines, and where the line of its delimiter ends.
-    documents: Vec<(HereDocument, Span, usize)>,
-}
-
-pub struct HereDocument {
-    /// The `<<WORD` in its line.
-    span: Span,
-    pub delimiter: String,
-    strips_tabs: bool,
 }
 
 pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
@@ -90,105 +77,6 @@ pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn next_instruction(file: &Arc<File>, at: &mut usize, escape: char) -> Result<Option<Instruction>> {
-    let mut joined = Text::default();
-    let mut start = None;
-    while *at < file.text.len() {
-        let span = *at..file.line_end(*at);
-        *at = span.end + 1;
-        let line = &file.text[span.clone()];
-        if line.trim().is_empty() || line.trim_start().starts_with('#') {
-            continue;
-        }
-        start = start.or(Some(span.end - line.trim_start().len()));
-        let continued = line.trim_end().strip_suffix(escape);
-        let end = span.start + continued.unwrap_or(line).len();
-        joined.push(&Text::bare(file, span.start..end, Bare::Instruction));
-        if continued.is_none() {
-            break;
-        }
-    }
-    let Some(start) = start else { return Ok(None) };
-    let spot = Spot::new(file, start);
-    let (mut keyword, mut rest) = first_word(&joined);
-    if keyword.eq_ignore_ascii_case("ONBUILD") {
-        (keyword, rest) = first_word(rest);
-    }
-    while rest.starts_with("--") {
-        rest = first_word(rest).1;
-    }
-    let keyword = keyword.to_uppercase();
-    let arguments = joined
-        .slice(joined.len() - rest.len()..joined.len())
-        .trimmed()
-        .written_as(Bare::Instruction);
-
-    let mut documents = Vec::new();
-    let may_have = matches!(&*keyword, "RUN" | "COPY" | "ADD") && !arguments.starts_with("[\"");
-    for document in here_documents(if may_have { &arguments } else { "" }) {
-        let first = *at;
-        loop {
-            if *at >= file.text.len() {
-                return Err(
-                    spot.error(format!("the here-document has no line `{}`", document.delimiter))
-                );
-            }
-            let span = *at..file.line_end(*at);
-            *at = span.end + 1;
-            let line = &file.text[span.clone()];
-            if document.delimiter
-                == if document.strips_tabs { line.trim_start_matches('\t') } else { line }
-            {
-                documents.push((document, first..span.start, span.end));
-                break;
-            }
-        }
-    }
-    Ok(Some(Instruction { spot, keyword, arguments, documents }))
-}
-
-fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) =
-        text.trim_start().split_once(char::is_whitespace).unwrap_or((text.trim(), ""));
-    (word, rest.trim_start())
-}
-
-/// Each word of `line` that starts with `<<` outside quotes and arithmetic.
-pub fn here_documents(line: &str) -> Vec<HereDocument> {
-    let mut documents = Vec::new();
-    let mut quote = None;
-    let mut chars = line.char_indices();
-    while let Some((at, c)) = chars.next() {
-        match (quote, c) {
-            (None | Some('"'), '\\') => drop(chars.next()),
-            (None, '"' | '\'') => quote = Some(c),
-            (None, '(') if line[at..].starts_with("((") => quote = Some(')'),
-            (Some(close), _) if c == close => quote = None,
-            (None, '<')
-                if line[..at]
-                    .chars()
-                    .next_back()
-                    .is_none_or(|c| c.is_whitespace() || c.is_ascii_digit()) =>
-            {
-                let Some(after) = line[at..].strip_prefix("<<") else { continue };
-                let word = after.strip_prefix('-').unwrap_or(after).trim_start();
-                let length = word.find(char::is_whitespace).unwrap_or(word.len());
-                let delimiter = word[..length].replace(['"', '\'', '\\'], "");
-                if !delimiter.is_empty() && !delimiter.contains('<') {
-                    let span = at..line.len() - word.len() + length;
-                    documents.push(HereDocument {
-                        span,
-                        delimiter,
-                        strips_tabs: after.starts_with('-'),
-                    });
-                }
-            }
-            _ => {}
-        }
-    }
-    documents
 }
 
 /// `None` for a program that is started with no shell.
