@@ -61,7 +61,7 @@ mod record;
 mod run;
 
 // What is done with a run.
-#[cfg(feature = "audit")]
+#[cfg(feature = "cli")]
 mod audit;
 #[cfg(feature = "cli")]
 mod bless;
@@ -74,11 +74,15 @@ mod try_command;
 mod report;
 
 // The ways in.
+#[cfg(feature = "audit")]
+mod audit_test;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod harness;
 
+#[cfg(feature = "audit")]
+pub use self::audit_test::assert_audit;
 pub use self::error::Error;
 pub use self::harness::test_main;
 pub use self::judge::Status;

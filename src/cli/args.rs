@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use super::{hook, records, try_command};
+use super::{audit, hook, records, try_command};
 use crate::plan::selection::{self, Named, Selection};
 
 const EXAMPLES: &str = "\
 Examples:
   exitproof                                   run ./matrix.toml, or else the built-in catalogue
   exitproof run tee --shell bash              only cases whose id has \"tee\", and only on bash
+  exitproof audit                             find the steps here that can pass over a failure
   exitproof try './check.sh | tee log' --stub ./check.sh=1 --expect 1
   exitproof hook --tool Bash --input command='rm -rf /' --expect block
   exitproof diff pwsh=/old/pwsh pwsh=/new/pwsh
@@ -46,6 +47,11 @@ pub enum Command {
         --stub ./check.sh=1 --stub ./upload.sh=0 --via github-actions --expect 1"
     )]
     Try(try_command::Try),
+    /// Find the steps of a repository that can pass while a program in them fails
+    #[command(
+        after_help = "Examples:\n  exitproof audit\n  exitproof audit .github/workflows --fix"
+    )]
+    Audit(audit::AuditArgs),
     /// Check whether Claude Code's hooks block an event
     #[command(after_help = "Examples:\n  exitproof hook\n  \
         exitproof hook --tool Bash --input command='rm -rf /' --expect block --drill")]

@@ -1,6 +1,7 @@
 //! The command line: reads arguments, calls the stages, and prints.
 
 mod args;
+mod audit;
 mod bless;
 mod hook;
 mod output;
@@ -9,7 +10,6 @@ mod run;
 mod starter;
 mod try_command;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -22,8 +22,7 @@ use crate::record::Conclusion;
 pub fn main() -> ExitCode {
     let Cli { command, run } = Cli::parse();
     let conclusion = dispatch(command.unwrap_or(Command::Run(run))).unwrap_or_else(|error| {
-        // With standard error closed, the status is all that can be said.
-        let _ = writeln!(io::stderr(), "error: {error}");
+        output::error(&error);
         Conclusion::CannotTell
     });
     conclusion.into()
@@ -33,6 +32,7 @@ fn dispatch(command: Command) -> Result<Conclusion> {
     match command {
         Command::Run(args) => run::run(&args),
         Command::Try(args) => try_command::try_command(args),
+        Command::Audit(args) => audit::audit(args),
         Command::Hook(args) => hook::hook(&args),
         Command::Shells { on, format } => run::shells(&on, format),
         Command::Explain { case, matrix } => run::explain(&case, &matrix),

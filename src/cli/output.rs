@@ -53,7 +53,7 @@ pub fn record(record: &Record, format: Format, for_people: impl FnOnce() -> Stri
     if matches!(format, Format::Json | Format::Junit) {
         // These go to a file or a program, and the job's log must still say why it is red.
         for gap in record.gaps().iter().filter(|gap| gap.is_error(record)) {
-            let _ = writeln!(io::stderr(), "error: {gap}");
+            error(gap);
         }
     }
     match format {
@@ -70,16 +70,27 @@ pub fn record(record: &Record, format: Format, for_people: impl FnOnce() -> Stri
     }
 }
 
+pub fn error(error: impl std::fmt::Display) {
+    // With standard error closed, the status is all that can be said.
+    let _ = writeln!(io::stderr(), "error: {error}");
+}
+
 /// Runs the cells, with a progress bar if standard error is a terminal.
 pub fn with_progress(runner: &Runner<'_>) -> Result<Record> {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} cells, {elapsed}");
+    with_bar("cells", |progress| runner.record(progress))
+}
+
+/// `work` calls its argument after each of its `items`, with their number.
+pub fn with_bar<T>(items: &str, work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
+    let style =
+        ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {items}, {{elapsed}}"));
     let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
-    let record = runner.record(|total| {
+    let result = work(&|total| {
         if bar.position() == 0 {
             bar.set_length(total as u64);
         }
         bar.inc(1);
     });
     bar.finish_and_clear();
-    record
+    result
 }

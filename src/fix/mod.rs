@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use crate::fault::{AnyFailure, Fate, Fault, Sweep};
 use crate::finding::{Cause, Finding, Fix, Intent};
-use crate::script::edit::{self, Rewrite};
+use crate::script::edit::{self, Edit, Rewrite};
 use crate::script::{Call, Script, Suspect};
 use crate::step::Step;
 
@@ -31,12 +31,14 @@ pub struct Prover<'a> {
     pub fault: &'a dyn Fn(&Call) -> Fault,
     /// The calls whose failure must not become fatal, beside those whose text says so.
     pub is_harmless: &'a dyn Fn(&Call) -> bool,
+    /// Puts edits in a form that the step's file can hold, if there is one.
+    pub fit: &'a dyn Fn(Vec<Edit>) -> Option<Vec<Edit>>,
 }
 
 /// A rewrite for each of some suspects, with the innermost first.
 type Candidate<'s> = Vec<(&'s Suspect, &'s Rewrite)>;
 
-impl<'a> Prover<'a> {
+impl Prover<'_> {
     /// One finding for each cause by which the `lost` calls lose their fault.
     pub fn findings(&self, lost: &[usize]) -> Vec<Finding> {
         let mut findings: Vec<(Finding, Vec<usize>)> = Vec::new();
@@ -131,8 +133,9 @@ impl<'a> Prover<'a> {
         }
     }
 
-    fn fix(&self, advice: String, edits: Vec<edit::Edit>) -> Option<Fix> {
-        let edits = Vec::from_iter(edits.into_iter().collect::<indexmap::IndexSet<_>>());
+    fn fix(&self, advice: String, edits: Vec<Edit>) -> Option<Fix> {
+        let edits =
+            (self.fit)(Vec::from_iter(edits.into_iter().collect::<indexmap::IndexSet<_>>()))?;
         Some(Fix { advice, text: edit::apply(&self.sweep.step.text, &edits)?, edits })
     }
 
@@ -142,7 +145,7 @@ impl<'a> Prover<'a> {
 
     /// Whether `edited`, which has another text or another launch, is a fix: its control still
     /// succeeds, the fault of each of `targets` now arrives, and no other call is worse off.
-    pub fn proves(&self, edited: Step<'a>, targets: &[usize]) -> bool {
+    pub fn proves(&self, edited: Step<'_>, targets: &[usize]) -> bool {
         let Some((after, numbers)) = self.compare(edited) else { return false };
         if !targets.iter().all(|&call| self.arrives(&after, &numbers, call)) {
             return false;
@@ -173,13 +176,14 @@ impl<'a> Prover<'a> {
         // Choices keep their numbers unless the edit adds one.
         let has_same_choices =
             before.script.skeleton.choices.len() == after.script.skeleton.choices.len();
-        numbers.iter().enumerate().all(is_kept)
+        after.check_control().is_ok() == before.check_control().is_ok()
+            && numbers.iter().enumerate().all(is_kept)
             && (!has_same_choices
                 || before.sound_worlds().iter().all(|world| after.succeeds_in(world)))
     }
 
     /// The sweep of `edited`, and the number that each call has in it.
-    pub fn compare(&self, edited: Step<'a>) -> Option<(Sweep<'a>, Vec<usize>)> {
+    pub fn compare<'s>(&'s self, edited: Step<'s>) -> Option<(Sweep<'s>, Vec<usize>)> {
         let after = Sweep::new(self.sweep.lab, edited, self.sweep.goal, self.sweep.caller).ok()?;
         let numbers = renumbered(&self.sweep.script, &after.script)?;
         Some((after, numbers))

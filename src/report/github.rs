@@ -8,20 +8,20 @@ use crate::error::Place;
 use crate::record::cell::Cell;
 use crate::record::gap::Gap;
 use crate::record::{Record, Tally};
-use crate::text::shorten;
+use crate::text::{printable, shorten};
 
 /// GitHub drops a step's summary that is over 1 MiB.
 const SUMMARY_LIMIT: usize = 1_000_000;
 const FAILURES_SHOWN: usize = 50;
 
-/// GitHub keeps this many error annotations of a step, and this many characters of each.
-const ERROR_LIMIT: usize = 10;
+/// GitHub keeps this many annotations of a step for each level, and this many characters of each.
+const ANNOTATION_LIMIT: usize = 10;
 const MESSAGE_LIMIT: usize = 4096;
 
-struct Annotation {
-    place: Option<Place>,
-    title: String,
-    lines: Vec<String>,
+pub(super) struct Annotation {
+    pub place: Option<Place>,
+    pub title: String,
+    pub lines: Vec<String>,
 }
 
 /// The runner obeys a log line that starts with `::`, so users' text never starts one.
@@ -35,16 +35,7 @@ pub fn annotations(record: &Record) -> String {
         errors.push(Annotation::general(vec!["Nothing was checked.".to_owned()]));
     }
 
-    let mut out = String::new();
-    if errors.len() > ERROR_LIMIT {
-        let rest = errors.split_off(ERROR_LIMIT - 1);
-        let mut lines = vec![format!("{} more, which the log lists:", rest.len())];
-        lines.extend(rest.iter().map(|error| format!("{}: {}", error.title, error.lines[0])));
-        // The runner obeys the older `##[` anywhere in a line.
-        out.extend(lines[1..].iter().map(|line| format!("- {}\n", line.replace("##[", "## ["))));
-        errors.push(Annotation::general(lines));
-    }
-    out.extend(errors.iter().map(|error| error.command("error")));
+    let mut out = commands("error", errors);
     if !notes.is_empty() {
         let lines = notes.iter().map(Gap::to_string).collect();
         out += &Annotation::general(lines).command("warning");
@@ -52,8 +43,26 @@ pub fn annotations(record: &Record) -> String {
     format!("{out}{}\n", Tally::of(&record.cells))
 }
 
+/// As many annotations as GitHub keeps of one level. The rest are lines of the log.
+pub(super) fn commands(level: &str, mut annotations: Vec<Annotation>) -> String {
+    let mut out = String::new();
+    if annotations.len() > ANNOTATION_LIMIT {
+        let rest = annotations.split_off(ANNOTATION_LIMIT - 1);
+        let mut lines = vec![format!("{} more, which the log lists:", rest.len())];
+        lines.extend(rest.iter().map(|one| {
+            let place = one.place.as_ref().map(|place| format!(" ({place})")).unwrap_or_default();
+            printable(&format!("{}: {}{place}", one.title, one.lines[0])).into_owned()
+        }));
+        // The runner obeys the older `##[` anywhere in a line.
+        out.extend(lines[1..].iter().map(|line| format!("- {}\n", line.replace("##[", "## ["))));
+        annotations.push(Annotation::general(lines));
+    }
+    out.extend(annotations.iter().map(|one| one.command(level)));
+    out
+}
+
 impl Annotation {
-    fn general(lines: Vec<String>) -> Self {
+    pub fn general(lines: Vec<String>) -> Self {
         Self { place: None, title: "exitproof".to_owned(), lines }
     }
 
@@ -74,7 +83,7 @@ impl Annotation {
         let place = self.place.as_ref().and_then(location).unwrap_or_default();
         // No one line may crowd out the others, such as the command that repeats the cell.
         let lines: Vec<_> =
-            self.lines.iter().map(|line| shorten(line, MESSAGE_LIMIT / 8)).collect();
+            self.lines.iter().map(|line| shorten(&printable(line), MESSAGE_LIMIT / 8)).collect();
         let mut message = String::new();
         for c in lines.join("\n").chars() {
             // Escaped bytes are never fewer than what GitHub counts.

@@ -3,6 +3,7 @@
 //! Each turns records, or another command's result, into a string. None runs or judges anything,
 //! and none lets a user's text act as markup, a terminal's escape or a runner's command.
 
+pub mod audit;
 pub mod github;
 pub mod html;
 pub mod junit;

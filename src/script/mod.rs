@@ -20,6 +20,11 @@ use crate::text::shorten;
 /// Bytes of a step's text.
 pub type Span = std::ops::Range<usize>;
 
+/// Every cause that a reader can suspect.
+pub fn causes() -> impl Iterator<Item = &'static Cause> + Clone {
+    posix::causes::ALL.iter().chain(powershell::CAUSES).copied()
+}
+
 /// The languages that have a parser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {

@@ -233,7 +233,7 @@ impl Swept {
     fn explain(&mut self, request: &Request, sweep: &Sweep<'_>, lost: &[usize]) {
         let fault =
             |call: &Call| Fault::Fails(stand_in(request, call).map_or(Code(1), |(_, code)| code));
-        let prover = Prover { sweep, fault: &fault, is_harmless: &|_| false };
+        let prover = Prover { sweep, fault: &fault, is_harmless: &|_| false, fit: &Some };
         for finding in prover.findings(lost) {
             let first = lost
                 .iter()

@@ -34,8 +34,9 @@ fn sweep(shell: &str, via: &str, text: &str, goal: Goal) -> (Vec<Fate>, Vec<Find
         .copied()
         .filter(|&call| matches!(sweep.fate(call, fault), Fate::Lost(_)))
         .collect();
-    let findings = Prover { sweep, fault: &|_| fault, is_harmless: &|call| call.starts("grep") }
-        .findings(&lost);
+    let findings =
+        Prover { sweep, fault: &|_| fault, is_harmless: &|call| call.starts("grep"), fit: &Some }
+            .findings(&lost);
     (calls.iter().map(|&call| sweep.fate(call, fault)).collect(), findings)
 }
 

@@ -9,7 +9,6 @@ const fn cause(id: &'static str, intent: Intent, case: &'static str, label: &'st
 macro_rules! causes {
     ($($name:ident = $id:literal, $intent:ident, $case:literal, $label:literal;)*) => {
         $(pub const $name: Cause = cause($id, Intent::$intent, $case, $label);)*
-        #[cfg(test)]
         pub const ALL: &[&Cause] = &[$(&$name),*];
     };
 }

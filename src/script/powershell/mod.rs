@@ -16,6 +16,7 @@ mod suspects;
 mod tests;
 mod tree;
 
+pub use self::suspects::causes::ALL as CAUSES;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 

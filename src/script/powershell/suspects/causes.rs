@@ -7,7 +7,6 @@ macro_rules! causes {
         $(pub const $name: &Cause =
             &Cause { id: $id, label: $label, case: Some($case), intent: Intent::$intent };)*
 
-        #[cfg(all(test, unix))]
         pub const ALL: &[&Cause] = &[$($name),*];
     };
 }

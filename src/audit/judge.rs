@@ -1,0 +1,270 @@
+//! Judges one step on one of its legs.
+
+use super::accept::Accepted;
+use super::rank::{self, Level};
+use super::read::Read;
+use super::read::leg::Leg;
+use super::read::step::{self as read, HostEdit, Reach, Unjudged};
+use super::report::{FileFix, Loss, LostCall, Place, Report};
+use super::shells::Shells;
+use crate::error::Result;
+use crate::fault::{AnyFailure, Doubt, Fate, Fault, Sweep};
+use crate::finding::{Finding, Intent};
+use crate::fix::Prover;
+use crate::outcome::Code;
+use crate::script::edit::Edit;
+use crate::script::{Call, Goal, Language, Span};
+use crate::step::Step;
+use crate::trial::{Lab, Unread};
+
+const FAULT: Fault = Fault::Fails(Code(1));
+
+pub struct Judge<'a> {
+    pub read: &'a Read,
+    pub shells: &'a Shells<'a>,
+    pub lab: &'a Lab<'a>,
+    pub accepted: &'a Accepted<'a>,
+    /// The lowest level that is reported.
+    pub least: Level,
+}
+
+/// A fix must run wherever the step does, and `sh` and 5.1 are not the same everywhere.
+pub fn goal(step: &read::Step) -> Goal {
+    let is_bare = |leg: &Leg| !["bash", "zsh", "pwsh"].contains(&leg.start.shell);
+    Goal {
+        code: None,
+        portable: step.language() == Language::PowerShell || step.legs.iter().any(is_bare),
+    }
+}
+
+impl Judge<'_> {
+    /// Gives `work` the text as a step of the engine, launched as on `leg`.
+    pub fn launched<T>(
+        &self,
+        text: &str,
+        leg: &Leg,
+        work: impl FnOnce(Step<'_>) -> T,
+    ) -> Result<T> {
+        let found = self.shells.find(leg.start.shell)?;
+        let launch = &leg.start.launch();
+        Ok(work(Step {
+            text: text.to_owned(),
+            shell: found.shell,
+            path: &found.build.path,
+            launch,
+        }))
+    }
+
+    /// The part of the report that is about `step` on `leg`.
+    pub fn judge(&self, step: &read::Step, leg: &Leg) -> Report {
+        let mut report = Report::default();
+        let judged = self.launched(&step.text, leg, |launched| {
+            let sweep = Sweep::new(self.lab, launched, goal(step), &AnyFailure);
+            match sweep {
+                Ok(sweep) => self.sweep(step, leg, &sweep, &mut report),
+                Err(Unread::Failed(error)) => report.errors.push(error),
+                Err(Unread::Syntax(error)) => {
+                    let spot = step.text.spot(error.offset.min(step.text.len()));
+                    report.unjudged.push(Unjudged { spot, why: Unread::Syntax(error).to_string() });
+                }
+                Err(unread) => report
+                    .unjudged
+                    .push(Unjudged { spot: step.spot.clone(), why: unread.to_string() }),
+            }
+        });
+        if let Err(error) = judged {
+            report.errors.push(error);
+            report.unjudged.push(Unjudged {
+                spot: step.spot.clone(),
+                why: format!("{} is missing", leg.start.shell),
+            });
+        }
+        report
+    }
+
+    fn sweep(&self, step: &read::Step, leg: &Leg, sweep: &Sweep<'_>, report: &mut Report) {
+        let ceiling = rank::of_step(step, leg);
+        let is_shown = |call: &Call| {
+            let is_declared = call
+                .suspects
+                .first()
+                .is_some_and(|suspect| suspect.cause.intent == Intent::Declared);
+            let level = if is_declared { Level::Note } else { ceiling.min(rank::of_call(call)) };
+            level >= self.least && !step.text.is_added(call.span.start)
+        };
+        let mut lost = Vec::new();
+        for (number, call) in
+            sweep.script.calls.iter().enumerate().filter(|(_, call)| is_shown(call))
+        {
+            match sweep.fate(number, FAULT) {
+                Fate::Lost(_) => lost.push(number),
+                // A step that never ends does not pass.
+                Fate::Arrives(_) | Fate::CannotTell(Doubt::Endless) => {}
+                Fate::CannotTell(Doubt::Failed(error)) => return report.errors.push(error),
+                Fate::CannotTell(doubt @ Doubt::NoControl) => {
+                    return report
+                        .unjudged
+                        .push(Unjudged { spot: step.spot.clone(), why: doubt.to_string() });
+                }
+                Fate::CannotTell(doubt) => {
+                    let why =
+                        format!("cannot tell what a failure of `{}` does: {doubt}", call.title());
+                    report.doubts.push(Unjudged { spot: step.text.spot(call.span.start), why });
+                }
+            }
+        }
+        report.judged = 1;
+
+        // With two languages, a text edit for one would break the other.
+        let has_twin = self.read.steps.iter().any(|other| {
+            other.spot.offset == step.spot.offset
+                && other.spot.key() == step.spot.key()
+                && other.language() != step.language()
+        });
+        let fit = |edits: Vec<Edit>| {
+            Some(step.text.fit(&edits)).filter(|edits| step.text.file_edits(edits).is_ok())
+        };
+        let prover = Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &fit };
+        for finding in prover.findings(&lost) {
+            let level = |call: &Call| {
+                ceiling.min(rank::of_call(call)).min(rank::of_cause(finding.cause, call))
+            };
+            let construct = finding.construct.clone().map(|span| place(step, span));
+            let shown = finding.calls.iter().filter(|call| level(call) >= self.least);
+            let (accepted, mut calls): (Vec<_>, Vec<_>) = shown.partition(|call| {
+                let own = step.text.spot(call.span.start);
+                let spots: Vec<_> =
+                    [&own].into_iter().chain(construct.iter().map(|place| &place.spot)).collect();
+                self.accepted.covers(finding.cause, &lost_call(step, call).program, &spots)
+            });
+            calls.sort_by_key(|call| (std::cmp::Reverse(level(call)), call.span.start));
+            calls.dedup_by_key(|call| call.span.start);
+            let Some(level) = calls.first().map(|call| level(call)) else {
+                report.accepted += usize::from(!accepted.is_empty());
+                continue;
+            };
+            let targets: Vec<_> = lost
+                .iter()
+                .copied()
+                .filter(|&number| {
+                    finding.calls.iter().any(|call| call.span == sweep.script.calls[number].span)
+                })
+                .collect();
+            let by_text = || self.text_fix(step, leg, &finding).filter(|_| !has_twin);
+            let by_host = || {
+                step.host_edits
+                    .iter()
+                    .find_map(|edit| self.host_fix(step, leg, &prover, edit, &targets))
+            };
+            // A reviewer names the shell for a pipe, and else mends the text.
+            let fix = match finding.cause.id {
+                _ if level == Level::Note || finding.cause.intent != Intent::Accident => None,
+                "pipe-without-pipefail" => by_host().or_else(by_text),
+                _ => by_text().or_else(by_host),
+            };
+            report.losses.push(Loss {
+                level,
+                cause: finding.cause,
+                step: step.spot.clone(),
+                calls: calls.into_iter().map(|call| lost_call(step, call)).collect(),
+                construct,
+                notes: self.notes(step, leg),
+                fix,
+            });
+        }
+    }
+
+    fn notes(&self, step: &read::Step, leg: &Leg) -> Vec<String> {
+        let build = self.shells.find(leg.start.shell).map(|found| found.about(leg.start.shell));
+        let mut notes = vec![format!("{} ({})", leg.about, build.unwrap_or_default())];
+        if !leg.assumed.is_empty() {
+            notes.push(format!("assumed: {}", leg.assumed.join("; ")));
+        }
+        notes.extend(
+            step.tolerated.map(|setting| format!("`{setting}` lets this step fail anyway")),
+        );
+        notes
+    }
+
+    /// The finding's own fix, if it harms none of the step's other legs.
+    fn text_fix(&self, step: &read::Step, leg: &Leg, finding: &Finding) -> Option<FileFix> {
+        let fix = finding.fix.as_ref()?;
+        let mut others = step.legs.iter().filter(|other| other.start != leg.start);
+        if !others.all(|other| self.keeps_verdicts(step, other, &fix.text, other)) {
+            return None;
+        }
+        Some(FileFix {
+            advice: fix.advice.clone(),
+            edits: step.text.file_edits(&fix.edits).ok()?,
+            is_shared: false,
+        })
+    }
+
+    fn host_fix(
+        &self,
+        step: &read::Step,
+        leg: &Leg,
+        prover: &Prover<'_>,
+        edit: &HostEdit,
+        targets: &[usize],
+    ) -> Option<FileFix> {
+        let is_proved =
+            self.launched(&edit.text, &edit.leg, |edited| prover.proves(edited, targets)).ok()?;
+        let is_reached = |other: &&read::Step| match edit.reach {
+            _ if other.spot.file.path != step.spot.file.path => false,
+            Reach::Step => other.spot.offset == step.spot.offset,
+            Reach::Later => other.spot.offset >= step.spot.offset,
+            Reach::File => true,
+        };
+        let is_unharmed = |other: &read::Step| {
+            let mut legs = other
+                .legs
+                .iter()
+                .filter(|own| !std::ptr::eq(other, step) || own.start != leg.start);
+            let text = if other.language() == edit.leg.start.language() {
+                &other.text
+            } else {
+                &edit.text
+            };
+            legs.all(|own| self.keeps_verdicts(other, own, text, &edit.leg))
+        };
+        let is_safe = is_proved && self.read.steps.iter().filter(is_reached).all(is_unharmed);
+        is_safe.then(|| FileFix {
+            advice: edit.advice.to_owned(),
+            edits: vec![edit.edit.clone()],
+            is_shared: edit.reach != Reach::Step,
+        })
+    }
+
+    /// Whether no call of `step` on `leg` is worse off as `text` on `new_leg`.
+    fn keeps_verdicts(&self, step: &read::Step, leg: &Leg, text: &str, new_leg: &Leg) -> bool {
+        let compared = self.launched(&step.text, leg, |before| {
+            let sweep = &Sweep::new(self.lab, before, goal(step), &AnyFailure).ok()?;
+            let prover =
+                Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &Some };
+            self.launched(text, new_leg, |after| prover.proves(after, &[])).ok()
+        });
+        matches!(compared, Ok(Some(true)))
+    }
+}
+
+fn place(step: &read::Step, span: Span) -> Place {
+    let (spot, end) = step.text.place(span);
+    Place { spot, end }
+}
+
+fn lost_call(step: &read::Step, call: &Call) -> LostCall {
+    let mut written = call.clone();
+    for word in &mut written.words {
+        // A variable of the host or of make is shown as its author wrote it.
+        let source = step.text.written(word.span.clone());
+        if source != &step.text[word.span.clone()] && source.contains('$') {
+            word.text = source.trim_matches(['"', '\'']).to_owned();
+        }
+    }
+    LostCall {
+        place: place(step, call.span.clone()),
+        program: written.words[0].text.clone(),
+        title: written.title(),
+    }
+}

@@ -1,0 +1,147 @@
+//! Says how much a lost failure matters, by what the call is for.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use super::read::leg::{Flag, Leg};
+use super::read::step::{Step, When};
+use crate::finding::{Cause, Intent};
+use crate::script::{Call, Purpose};
+
+static RANKS: LazyLock<Ranks> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../data/ranks.toml")).expect("the built-in ranks are valid")
+});
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// The loss is declared or harmless.
+    Note,
+    /// The call's output is used as a value, or the text seems to tolerate the loss by accident.
+    Warning,
+    /// Work can fail unseen.
+    Error,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Ranks {
+    may_fail: Patterns,
+    harmless: Patterns,
+    queries: Patterns,
+    work: Patterns,
+    polls: Patterns,
+    idle_names: Vec<String>,
+    foreign_folders: Vec<String>,
+}
+
+/// The words that each entry wants, by its program.
+#[derive(Deserialize)]
+#[serde(from = "Vec<String>")]
+struct Patterns(HashMap<String, Vec<Vec<String>>>);
+
+impl From<Vec<String>> for Patterns {
+    fn from(entries: Vec<String>) -> Self {
+        let mut patterns: HashMap<_, Vec<_>> = HashMap::new();
+        for entry in &entries {
+            let mut words = entry.split(' ').map(str::to_owned);
+            patterns
+                .entry(words.next().unwrap_or_default().to_lowercase())
+                .or_default()
+                .push(words.collect());
+        }
+        Self(patterns)
+    }
+}
+
+impl Patterns {
+    fn take(&self, call: &Call) -> bool {
+        let mut words: Vec<_> = call.words.iter().map(|word| word.text.as_str()).collect();
+        let mut program = call.words[0].program().to_lowercase();
+        if program.starts_with("python") && words.get(1) == Some(&"-m") && words.len() > 2 {
+            words.drain(..2);
+            program = words[0].to_owned();
+        }
+        let (options, operands): (Vec<&str>, Vec<&str>) =
+            words[1..].iter().partition(|word| word.starts_with('-'));
+        let fits = |wanted: &Vec<String>| {
+            let (wanted_options, wanted_operands): (Vec<&str>, Vec<&str>) =
+                wanted.iter().map(String::as_str).partition(|word| word.starts_with('-'));
+            operands.starts_with(&wanted_operands)
+                && wanted_options.iter().all(|option| options.contains(option))
+        };
+        // `tool --version` is a banner, and `installer --version 3` is work.
+        let is_all = |wanted: &&Vec<String>| {
+            words.last() == wanted.last().map(String::as_str).as_ref() && words.len() <= 3
+        };
+        self.0.get(&program).into_iter().flatten().any(fits)
+            || self.0.get("*").into_iter().flatten().any(|wanted| is_all(&wanted))
+    }
+}
+
+/// Whether `call` fails in the ordinary course of a step.
+pub fn may_fail(call: &Call) -> bool {
+    RANKS.may_fail.take(call) && !RANKS.work.take(call)
+}
+
+/// The highest level that a loss of `call` can have, whatever its cause.
+pub fn of_call(call: &Call) -> Level {
+    let is_work = RANKS.work.take(call);
+    if !is_work && (RANKS.may_fail.take(call) || RANKS.harmless.take(call)) {
+        return Level::Note;
+    }
+    let is_query = !is_work && RANKS.queries.take(call);
+    match call.purpose {
+        Purpose::Work | Purpose::Condition if !is_query => Level::Error,
+        Purpose::Value | Purpose::Export => Level::Warning,
+        Purpose::Display if !is_query => Level::Warning,
+        Purpose::Work | Purpose::Condition | Purpose::Display => Level::Note,
+    }
+}
+
+/// The highest level that a loss by `cause` can have.
+pub fn of_cause(cause: &Cause, call: &Call) -> Level {
+    let saves = || {
+        call.words.iter().any(|word| {
+            ["-o", "-O", "--output"].contains(&word.text.as_str())
+                || word.text.starts_with("-")
+                    && !word.text.starts_with("--")
+                    && word.text.ends_with(['o', 'O'])
+        })
+    };
+    let discards =
+        || call.words.iter().any(|word| ["/dev/null", "--spider"].contains(&word.text.as_str()));
+    let is_poll =
+        cause.id == "retries-run-out" && RANKS.polls.take(call) && (!saves() || discards());
+    match cause.intent {
+        Intent::Declared => Level::Note,
+        Intent::Doubtful => Level::Warning,
+        Intent::Accident if is_poll => Level::Warning,
+        Intent::Accident => Level::Error,
+    }
+}
+
+/// The highest level that a loss in `step` can have.
+pub fn of_step(step: &Step, leg: &Leg) -> Level {
+    let is_idle = |name: &String| {
+        let first = name.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
+        first.is_some_and(|word| RANKS.idle_names.contains(&word.to_lowercase()))
+    };
+    let file = &step.spot.file;
+    let mut folders = file.folder().strip_prefix(&file.root).unwrap_or(file.folder()).iter();
+    if step.tolerated.is_some() || step.when == When::OnFailure {
+        Level::Note
+    } else if folders
+        .any(|folder| RANKS.foreign_folders.iter().any(|name| folder.eq_ignore_ascii_case(name)))
+    {
+        Level::Note
+    } else if step.names.first().is_some_and(is_idle)
+        || leg.start.flags.contains(&Flag::FailOnStderr)
+    {
+        Level::Warning
+    } else {
+        Level::Error
+    }
+}
