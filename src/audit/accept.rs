@@ -84,7 +84,7 @@ fn read_settings(root: &Path) -> Result<Vec<(Gitignore, Entry)>> {
     if !path.symlink_metadata().is_ok_and(|found| found.is_file()) {
         return Ok(Vec::new());
     }
-    let text = file::read_text(&path, MIB)?.content;
+    let text = file::read_text(&path, MIB)?;
     let at = |error: Error, offset: usize| error.at(SETTINGS, &text, line_at(&text, offset));
     let settings: Settings = toml::from_str(&text).map_err(|cause| {
         at(Error::new(cause.message()), cause.span().map_or(0, |span| span.start))

@@ -114,6 +114,10 @@ impl Judge<'_> {
             }
         }
         report.judged = 1;
+        for opaque in sweep.script.opaque.iter().filter(|_| ceiling >= self.least) {
+            let why = format!("a skeleton leaves out {}", opaque.why);
+            report.doubts.push(Unjudged { spot: step.text.spot(opaque.span.start), why });
+        }
 
         // With two languages, a text edit for one would break the other.
         let has_twin = self.read.steps.iter().any(|other| {

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use super::read::leg::{Flag, Leg};
-use super::read::step::{Step, When};
+use super::read::step::{Host, Step, When};
 use crate::finding::{Cause, Intent};
 use crate::script::{Call, Purpose};
 
@@ -137,7 +137,7 @@ pub fn of_step(step: &Step, leg: &Leg) -> Level {
         .any(|folder| RANKS.foreign_folders.iter().any(|name| folder.eq_ignore_ascii_case(name)))
     {
         Level::Note
-    } else if step.names.first().is_some_and(is_idle)
+    } else if (step.host != Host::Script && step.names.first().is_some_and(is_idle))
         || leg.start.flags.contains(&Flag::FailOnStderr)
     {
         Level::Warning

@@ -115,6 +115,13 @@ impl<'a> Sweep<'a> {
         self.control(None).map(drop)
     }
 
+    /// Whether `call` was reached only with one of `others` failing.
+    pub fn needs_failure_of(&self, call: usize, others: &[usize]) -> bool {
+        let flipped =
+            self.control(Some(call)).map(|control| control.world.flipped).unwrap_or_default();
+        others.iter().any(|&other| flipped.contains(&Switch::Call(other)))
+    }
+
     /// The worlds in which the step has been seen to succeed with no call failing.
     pub fn sound_worlds(&self) -> Vec<World> {
         self.search.borrow().sound_worlds()

@@ -6,15 +6,17 @@
 
 use std::collections::HashMap;
 
+use indexmap::{IndexMap, IndexSet};
+
 use crate::fault::{AnyFailure, Fate, Fault, Sweep};
 use crate::finding::{Cause, Finding, Fix, Intent};
 use crate::script::edit::{self, Edit, Rewrite};
 use crate::script::{Call, Script, Suspect};
 use crate::step::Step;
 
-/// How many suspects of a call are rewritten together, and how many edited texts are tried.
-const SUSPECTS_COMBINED: usize = 3;
-const CANDIDATE_LIMIT: usize = 16;
+/// How many causes of one loss are mended together, and how many ways are tried for each number.
+const CAUSES_COMBINED: usize = 3;
+const CANDIDATES_OF_A_SIZE: usize = 8;
 
 /// For a loss that no construct is suspected of.
 pub const UNEXPLAINED: Cause = Cause {
@@ -103,25 +105,15 @@ impl Prover<'_> {
 
     fn finding(&self, number: usize) -> Finding {
         let call = self.call(number);
-        let fixes: Vec<_> = combinations(call)
-            .into_iter()
-            .filter_map(|candidate| {
-                let advice: Vec<_> = Vec::from_iter(
-                    candidate
-                        .iter()
-                        .map(|(_, rewrite)| rewrite.advice)
-                        .collect::<indexmap::IndexSet<_>>(),
-                );
-                let edits =
-                    candidate.iter().flat_map(|(_, rewrite)| rewrite.edits.clone()).collect();
-                Some((candidate[0].0, self.fix(advice.join(", and "), edits)?))
-            })
-            .collect();
+        let candidates = combinations(call);
+        let fixes: Vec<_> =
+            candidates.iter().filter_map(|one| Some((one, self.fix_of(one)?))).collect();
         let texts: Vec<_> = fixes.iter().map(|(_, fix)| fix.text.as_str()).collect();
         self.sweep.lab.read_ahead(&self.sweep.step, &texts, self.sweep.goal);
 
+        let proved = fixes.into_iter().find(|(_, fix)| self.proves_text(&fix.text, &[number]));
         let (suspect, fix) =
-            match fixes.into_iter().find(|(_, fix)| self.proves_text(&fix.text, &[number])) {
+            match proved.map(|(candidate, fix)| self.smallest(candidate.clone(), fix, number)) {
                 Some((suspect, fix)) => (Some(suspect), Some(fix)),
                 None => (call.likeliest_suspect(), None),
             };
@@ -133,9 +125,36 @@ impl Prover<'_> {
         }
     }
 
+    /// The proved `fix` of `candidate` without the rewrites that it does not need, and the first
+    /// suspect that is left.
+    fn smallest<'s>(
+        &self,
+        mut candidate: Candidate<'s>,
+        mut fix: Fix,
+        call: usize,
+    ) -> (&'s Suspect, Fix) {
+        for index in (0..candidate.len()).rev() {
+            let mut fewer = candidate.clone();
+            fewer.remove(index);
+            let smaller = self
+                .fix_of(&fewer)
+                .filter(|fix| !fewer.is_empty() && self.proves_text(&fix.text, &[call]));
+            if let Some(smaller) = smaller {
+                candidate = fewer;
+                fix = smaller;
+            }
+        }
+        (candidate[0].0, fix)
+    }
+
+    fn fix_of(&self, candidate: &Candidate<'_>) -> Option<Fix> {
+        let advice: IndexSet<_> = candidate.iter().map(|(_, rewrite)| rewrite.advice).collect();
+        let edits = candidate.iter().flat_map(|(_, rewrite)| rewrite.edits.clone()).collect();
+        self.fix(Vec::from_iter(advice).join(", and "), edits)
+    }
+
     fn fix(&self, advice: String, edits: Vec<Edit>) -> Option<Fix> {
-        let edits =
-            (self.fit)(Vec::from_iter(edits.into_iter().collect::<indexmap::IndexSet<_>>()))?;
+        let edits = (self.fit)(Vec::from_iter(edits.into_iter().collect::<IndexSet<_>>()))?;
         Some(Fix { advice, text: edit::apply(&self.sweep.step.text, &edits)?, edits })
     }
 
@@ -161,6 +180,8 @@ impl Prover<'_> {
                 return is_seen(&after, number) || !is_seen(before, call);
             }
             match before.fate_for(&AnyFailure, call, fault) {
+                // What runs only after a target has failed is now part of a step that fails.
+                _ if before.needs_failure_of(call, targets) => true,
                 Fate::Lost(_) if self.must_stay_lost(self.call(call)) => {
                     matches!(after.fate_for(&AnyFailure, number, fault), Fate::Lost(_))
                 }
@@ -204,24 +225,31 @@ impl Prover<'_> {
 fn combinations(call: &Call) -> Vec<Candidate<'_>> {
     let undeclared =
         call.suspects.iter().take_while(|suspect| suspect.cause.intent != Intent::Declared);
-    let mut candidates: Vec<Candidate<'_>> = vec![Vec::new()];
-    for suspect in
-        undeclared.filter(|suspect| !suspect.rewrites.is_empty()).take(SUSPECTS_COMBINED + 1)
-    {
+    // A call in a function has a suspect of one cause wherever the function is used.
+    let mut by_cause = IndexMap::<_, Vec<_>>::new();
+    for suspect in undeclared.filter(|suspect| !suspect.rewrites.is_empty()) {
+        by_cause.entry(suspect.cause.id).or_default().push(suspect);
+    }
+    let mut combinations: Vec<Vec<Candidate<'_>>> = vec![Vec::new()];
+    for same in by_cause.values().take(CAUSES_COMBINED + 1) {
+        let ways = same.iter().map(|suspect| suspect.rewrites.len()).max().unwrap_or(0);
+        let way = |index: usize| -> Candidate<'_> {
+            same.iter()
+                .map(|&suspect| (suspect, &suspect.rewrites[index.min(suspect.rewrites.len() - 1)]))
+                .collect()
+        };
         let shorter =
-            candidates.clone().into_iter().filter(|candidate| candidate.len() < SUSPECTS_COMBINED);
-        candidates.extend(shorter.flat_map(|candidate| {
-            suspect
-                .rewrites
-                .iter()
-                .map(move |rewrite| [&candidate[..], &[(suspect, rewrite)]].concat())
+            combinations.clone().into_iter().filter(|causes| causes.len() < CAUSES_COMBINED);
+        combinations.extend(shorter.flat_map(|causes| {
+            (0..ways).map(move |index| [causes.clone(), vec![way(index)]].concat())
         }));
     }
-    candidates.remove(0);
-    candidates.sort_by_key(Vec::len);
+    combinations.sort_by_key(Vec::len);
     // Each size gets its share, so that the many small candidates do not crowd the others out.
-    let sizes = candidates.chunk_by(|a, b| a.len() == b.len());
-    sizes.flat_map(|same| same.iter().take(CANDIDATE_LIMIT / 2).cloned()).collect()
+    let sizes = combinations[1..].chunk_by(|a, b| a.len() == b.len());
+    sizes
+        .flat_map(|same| same.iter().take(CANDIDATES_OF_A_SIZE).map(|causes| causes.concat()))
+        .collect()
 }
 
 /// The number in `after` of each call of `before`. An edit may move a call, but it must keep all.

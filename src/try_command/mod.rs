@@ -10,7 +10,7 @@ mod sweep;
 use std::path::Path;
 use std::str::FromStr;
 
-pub use self::sweep::{Remark, Swept};
+pub use self::sweep::Swept;
 use crate::error::{Error, Result};
 use crate::judge::{Problem, Status};
 use crate::launch::stubs;

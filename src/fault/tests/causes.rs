@@ -199,6 +199,19 @@ fn assert_finds(findings: &[Finding], cause: &str, fixed: &str) {
     "trap-replaces-code",
     "trap 'status=$?; b; exit \"$status\"' EXIT; check"
 )]
+#[case(ERREXIT, "check | head -1", "pipe-closed-early", "")]
+#[case(
+    ERREXIT,
+    "f() { check; }\nb $(f)\nc $(f)\n",
+    "substitution-in-argument",
+    "f() { check; }\ncheck_output=$(f)\nb $check_output\ncheck_output_2=$(f)\nc $check_output_2\n"
+)]
+#[case(
+    ERREXIT,
+    "if check; then exit 0; fi; rc=$?; b; exit $rc",
+    "status-read-late",
+    "if check; then exit 0; else rc=$?; fi; b; exit $rc"
+)]
 #[case(ERREXIT, "check || echo failed", "failure-only-reported", "")]
 #[case(ERREXIT, "check || rc=$?; echo $rc", "status-never-fatal", "")]
 #[case(ERREXIT, "check || true", "failure-handled", "")]

@@ -16,6 +16,8 @@ macro_rules! causes {
 causes! {
     PIPE = "pipe-without-pipefail", Accident, "tee-hides-failure",
         "a pipeline gives only the code of its last program";
+    CLOSED_PIPE = "pipe-closed-early", Doubtful, "head-under-pipefail",
+        "a pipeline gives only the code of `head`, and with pipefail a sound run could fail too";
     NO_ERREXIT = "no-errexit", Accident, "last-command-wins",
         "the shell goes on, and a later command's code replaces the failure";
     ERREXIT_OFF = "errexit-switched-off", Doubtful, "last-command-wins",

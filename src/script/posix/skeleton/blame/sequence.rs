@@ -193,7 +193,12 @@ impl Generator {
         let piped: Vec<_> =
             stages[..earlier.len()].iter().flat_map(|stage| stage.calls.clone()).collect();
         self.repurpose(&piped, Purpose::Display, Purpose::Value);
-        self.blame(&piped, &causes::PIPE, &span, offers);
+        if pipeline.stages[1..].iter().any(|stage| stage.name().is_some_and(|name| name == "head"))
+        {
+            self.blame(&piped, &causes::CLOSED_PIPE, &span, []);
+        } else {
+            self.blame(&piped, &causes::PIPE, &span, offers);
+        }
 
         let all: Vec<_> = stages.iter().flat_map(|stage| stage.calls.clone()).collect();
         let own = self.frame.span(pipeline.span.clone());
