@@ -1,0 +1,74 @@
+//! `--fix`. A cure is judged by running the fixed text with real programs.
+
+use rstest::rstest;
+
+use super::{WORKFLOW, repository, workflow};
+use crate::project::{Project, names, saved_as};
+
+/// The status of the real `program` in the project, where only `check` may fail.
+fn status(project: &Project, program: &[&str], code: i32) -> i32 {
+    project.script("bin/check", &format!("#!/bin/sh\n[ \"$1\" = b ] || exit {code}\n"));
+    project.script("bin/other", "#!/bin/sh\n");
+    let path = format!("{}:{}", project.path("bin").display(), std::env::var("PATH").unwrap());
+    let output =
+        project.program(program[0]).args(&program[1..]).env("PATH", path).output().unwrap();
+    output.status.code().unwrap()
+}
+
+#[rstest]
+#[case("ci.sh", "#!/bin/bash\ncheck | cat\nother\n", &["bash", "ci.sh"])]
+#[case("ci.sh", "#!/bin/sh\ncheck | cat\n", &["sh", "ci.sh"])]
+#[case("ci.sh", "#!/bin/bash\nset -e\ncheck a &\ncheck b &\nwait\nexport V=$(check)\n", &["bash", "ci.sh"])]
+#[case("ci.sh", "#!/bin/sh\nset -e\nfind . -name ci.sh -exec check {} \\;\n", &["sh", "ci.sh"])]
+#[test_with::executable(make)]
+#[case("Makefile", "all:\n\t@for d in a b; do \\\n\t  check $$d; \\\n\tdone\n", &["make"])]
+#[test_with::executable(make)]
+#[case("Makefile", "all:\n\tcheck | cat\n", &["make"])]
+#[test_with::executable(npm)]
+#[case("package.json", "{\"scripts\": {\"ci\": \"check \\\"a\\\"; other\"}}", &["npm", "run", "--no-update-notifier", "--logs-max=0", "ci"])]
+fn a_fixed_file_fails_when_its_program_does(
+    #[case] name: &str,
+    #[case] text: &str,
+    #[case] run: &[&str],
+) {
+    let project = Project::new();
+    project.write(name, text);
+    assert_eq!(status(&project, run, 1), 0);
+    project.run(&["audit", name]).code(1);
+    assert_eq!(project.read(name), text);
+    project.run(&["audit", name, "--fix"]).success();
+    assert_ne!(status(&project, run, 1), 0, "{}", project.read(name));
+    assert_eq!(status(&project, run, 0), 0, "{}", project.read(name));
+}
+
+#[rstest]
+fn no_other_byte_changes(#[values("crlf", "bom", "utf-16le")] form: &str) {
+    let steps = |end: &str| {
+        workflow("ubuntu-latest", &format!("# 한글  \n- run:   |\n    a && b{end}\n    c"))
+    };
+    let project = Project::new();
+    project.write(WORKFLOW, saved_as(form, &steps("")));
+    project.run(&["audit", "--fix"]).success();
+    assert_eq!(std::fs::read(project.path(WORKFLOW)).unwrap(), saved_as(form, &steps(" || exit")));
+    assert_eq!(names(&project.path(".github/workflows")), ["ci.yml"]);
+}
+
+#[test]
+fn a_probe_is_not_made_fatal() {
+    let project =
+        repository("ubuntu-latest", "- run: |\n    n=$(grep a f | wc -l)\n    make | tee log");
+    project.run(&["audit", "--fix"]).success();
+    let fixed = "- run: |\n    n=$(grep a f | wc -l)\n    (set -o pipefail; make | tee log)";
+    assert_eq!(project.read(WORKFLOW), workflow("ubuntu-latest", fixed));
+}
+
+#[test]
+fn what_has_no_proved_fix_stays_an_error() {
+    let project = repository(
+        "ubuntu-latest",
+        "- run: 'bad=0; ls | while read f; do make || bad=1; done; exit $bad'",
+    );
+    let before = project.read(WORKFLOW);
+    project.run(&["audit", "--fix"]).code(1);
+    assert_eq!(project.read(WORKFLOW), before);
+}

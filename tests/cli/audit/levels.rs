@@ -1,0 +1,35 @@
+//! What is an error, what a warning, and what shows only with `--all`.
+
+use rstest::rstest;
+
+use super::{findings, repository};
+
+#[rstest]
+#[case("make check | tee log", "error pipe-without-pipefail 6:make")]
+#[case("curl -fsS \"$URL\" | sudo bash", "error pipe-without-pipefail 6:curl")]
+#[case("sha256sum -c sums | tee log", "error pipe-without-pipefail 6:sha256sum")]
+#[case("installer --version 3 | tee log", "error pipe-without-pipefail 6:installer")]
+#[case("make a | tee log; make b | tee log", "error pipe-without-pipefail 6:make 6:make")]
+#[case("for i in 1 2; do curl -fO x && break; done; :", "error retries-run-out 6:curl")]
+#[case("for i in 1 2; do curl -f x && break; done; :", "warning retries-run-out 6:curl")]
+#[case("echo \"v=$(git describe)\" >>$GITHUB_OUTPUT", "warning substitution-in-argument 6:git")]
+#[case("git ls-files | xargs shellcheck", "warning pipe-without-pipefail 6:git")]
+#[case("make test || echo failed", "warning failure-only-reported 6:make")]
+#[case("make test | tee log\n  name: Show the log", "warning pipe-without-pipefail 6:make")]
+#[case("make test || true", "note failure-handled 6:make")]
+#[case("cargo --version | cat", "note pipe-without-pipefail 6:cargo")]
+#[case("python -m pip list | sort", "note pipe-without-pipefail 6:python")]
+#[case("echo \"at $(git rev-parse HEAD)\"", "note substitution-in-argument 6:git")]
+#[case("make -j$(nproc)", "note substitution-in-argument 6:nproc")]
+#[case("make | tee log\n  continue-on-error: true", "note pipe-without-pipefail 6:make")]
+#[case("make | tee log\n  if: failure()", "note pipe-without-pipefail 6:make")]
+fn a_loss_is_ranked_by_what_its_call_is_for(#[case] run: &str, #[case] expected: &str) {
+    let (first, rest) = run.split_once('\n').unwrap_or((run, ""));
+    let project = repository("ubuntu-latest", &format!("- run: '{first}'\n{rest}"));
+    let status = i32::from(expected.starts_with("error"));
+    assert_eq!(findings(&project.json(&["audit", "--all"], status)), [expected]);
+    assert_eq!(
+        findings(&project.json(&["audit"], status)).is_empty(),
+        expected.starts_with("note")
+    );
+}
