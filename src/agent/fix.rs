@@ -181,7 +181,8 @@ impl HookFix {
             if lost.is_empty() {
                 return Some(fix.clone()).filter(|fix| fix.handler != self.handler);
             }
-            let prover = Prover { sweep: &sweep, fault: &|_| fault, is_harmless: &|_| false };
+            let prover =
+                Prover { sweep: &sweep, fault: &|_| fault, is_harmless: &|_| false, fit: &Some };
             let proved = prover.findings(&lost).into_iter().find_map(|finding| finding.fix)?;
             let edited = fix.with(&proved.advice, |own| own.command = proved.text.clone());
             drop(sweep);
