@@ -5,13 +5,15 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::profile::{Agent, Tool};
+use super::profile::{Agent, Call, Tool};
 use crate::error::{Error, Result, nearest};
 
 #[derive(Clone, PartialEq)]
 pub struct Event {
     pub name: String,
     pub tool: Option<String>,
+    /// Set if `tool` is the agent's own for that call. `input` then has the call's fields.
+    pub call: Option<Call>,
     /// The tool's input, or the fields of an event that has no tool.
     pub input: Map<String, Value>,
 }
@@ -32,11 +34,16 @@ impl Event {
                 if tool.is_some() { "has no tool" } else { "needs a tool, such as Write" };
             return Err(Error::new(format!("{name} {problem}")));
         }
-        let tool = tool.map(|tool| {
+        let call = tool.and_then(|tool| match tool.to_lowercase().as_str() {
+            "shell" | "bash" => Some(Call::Shell),
+            "write" => Some(Call::Write),
+            _ => None,
+        });
+        let tool = call.map(|call| agent.call[&call].tool.as_str()).or(tool).map(|tool| {
             let known = agent.tool.keys().find(|known| known.eq_ignore_ascii_case(tool));
             known.map_or(tool, String::as_str).to_owned()
         });
-        let mut event = Self { name: name.to_owned(), tool, input: Map::new() };
+        let mut event = Self { name: name.to_owned(), tool, call, input: Map::new() };
         event.input = event.example(agent);
         for (key, value) in given {
             let value = event.typed(agent, key, value)?;
@@ -47,7 +54,7 @@ impl Event {
 
     /// The event `name` with no input, for a question to which the input does not matter.
     pub fn any(name: &str) -> Self {
-        Self { name: name.to_owned(), tool: None, input: Map::new() }
+        Self { name: name.to_owned(), tool: None, call: None, input: Map::new() }
     }
 
     pub fn tool_rules<'a>(&self, agent: &'a Agent) -> Option<&'a Tool> {

@@ -84,6 +84,7 @@ impl Site {
     pub fn real(context: &HookContext<'_>, handler: &Handler) -> Self {
         let mut env = context.env.clone();
         env.extend(context.settings.env.clone());
+        env.extend(handler.env.clone());
         let project = context.project.clone();
         Self { dir: project.clone(), project, env, timeout: timeout(&context.agent, handler) }
     }
@@ -119,7 +120,8 @@ pub fn start(
     let mut invocation = match &handler.args {
         None => through_shell(context, handler)?,
         Some(args) => {
-            let fill = |text: &String| replace_project(agent, text, |_| project.to_string());
+            let fill =
+                |text: &String| replace_variables(agent, text, |name| env.get(name).cloned());
             let program = fill(&handler.command);
             let path = env.get("PATH").map_or_else(|| folder.search_path(), Into::into);
             let found = which::which_in(&program, Some(path), &site.dir);
@@ -154,7 +156,7 @@ pub fn start(
 pub fn plugin_variable<'a>(agent: &'a Agent, handler: &Handler) -> Option<&'a str> {
     let title = handler.title();
     let mut names = agent.launch.plugin_variables.iter().map(String::as_str);
-    names.find(|name| title.contains(&format!("${{{name}}}")))
+    names.find(|name| !handler.env.contains_key(*name) && title.contains(&format!("${{{name}}}")))
 }
 
 /// Puts the probe in front of each program on PATH that the command names, to see its code.
@@ -197,7 +199,7 @@ fn through_shell(context: &HookContext<'_>, handler: &Handler) -> Result<Invocat
             Values { shell: &path, args: &[], text: &handler.command },
         );
     }
-    let text = &replace_project(agent, &handler.command, |name| format!("${{env:{name}}}"));
+    let text = &replace_variables(agent, &handler.command, |name| Some(format!("${{env:{name}}}")));
     Invocation::new(&launch, Values { shell: &path, args: &agent.launch.powershell.args, text })
 }
 
@@ -237,8 +239,11 @@ fn is_wrapped(agent: &Agent, command: &str) -> bool {
         && (agent.has(Feature::WrapperAfterDeclarations) || !starts(&powershell.declaration))
 }
 
-/// Replaces each `${NAME}` of a project variable.
-fn replace_project(agent: &Agent, text: &str, value: impl Fn(&str) -> String) -> String {
-    let names = agent.launch.project_variables.iter();
-    names.fold(text.to_owned(), |text, name| text.replace(&format!("${{{name}}}"), &value(name)))
+/// Replaces each `${NAME}` of a project's or a plugin's variable that has a value.
+fn replace_variables(agent: &Agent, text: &str, value: impl Fn(&str) -> Option<String>) -> String {
+    let names = agent.launch.project_variables.iter().chain(&agent.launch.plugin_variables);
+    names.fold(text.to_owned(), |text, name| match value(name) {
+        Some(value) => text.replace(&format!("${{{name}}}"), &value),
+        None => text,
+    })
 }

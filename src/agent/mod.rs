@@ -33,7 +33,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use self::launch::Shells;
-pub use self::profile::Agent;
+pub use self::profile::{Agent, Call};
 use self::settings::Settings;
 use crate::matrix::Matrix;
 use crate::trial::Lab;

@@ -25,6 +25,7 @@ pub struct Agent {
     pub payload: Map<String, Value>,
     pub event: BTreeMap<String, EventRules>,
     pub tool: BTreeMap<String, Tool>,
+    pub call: BTreeMap<Call, CallRules>,
     pub verdict: Vec<Rule>,
     pub settings: SettingsRules,
     #[serde(default)]
@@ -134,6 +135,25 @@ pub struct Tool {
     pub optional: Map<String, Value>,
     #[serde(default)]
     pub harmless: Vec<Map<String, Value>>,
+}
+
+/// What every agent can do, each with a tool of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Call {
+    /// Its input is `command`.
+    Shell,
+    /// Its inputs are `file_path` and `content`.
+    Write,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CallRules {
+    pub tool: String,
+    /// The tool's input, with a `{hole}` for each of the call's. Empty if the two are the same.
+    #[serde(default)]
+    pub input: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]

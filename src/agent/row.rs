@@ -5,7 +5,7 @@ use serde_json::json;
 use super::check::Purpose;
 use super::event::Event;
 use super::launch::Shells;
-use super::settings::{self, Settings};
+use super::settings::{self, Scope, Settings};
 use super::{Agent, HookContext};
 use crate::error::Result;
 use crate::matrix::Matrix;
@@ -45,7 +45,7 @@ pub fn context<'a>(
             let Origin::Disk(beside) = matrix.files[row.file].source.origin.sibling(".") else {
                 unreachable!("a file on disk is named by a matrix on disk")
             };
-            settings = Settings::read(&agent, Some(path), &beside)?;
+            settings = Settings::read(&agent, Some(path), &beside, Scope::Project)?;
             if row.inputs().next().is_none() {
                 project = settings::project_of(&agent, path, &beside)?;
             }

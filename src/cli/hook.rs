@@ -13,7 +13,7 @@ use crate::agent::judge::Objection;
 use crate::agent::launch::Shells;
 use crate::agent::live::{self, Executable};
 use crate::agent::report::{self, HookReport, Request};
-use crate::agent::settings::{self, Settings};
+use crate::agent::settings::{self, Scope, Settings};
 use crate::agent::{Agent, HookContext};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
@@ -111,7 +111,7 @@ fn context<'a>(
     scratch: &'a Scratch,
 ) -> Result<HookContext<'a>> {
     let here = args.project.as_deref().unwrap_or(Path::new(""));
-    let settings = Settings::read(&agent, args.settings.as_deref(), here)?;
+    let settings = Settings::read(&agent, args.settings.as_deref(), here, Scope::All)?;
     let project = match (&args.project, &args.settings) {
         (Some(folder), _) if !folder.is_dir() => {
             return Err(Error::new(format!("{} is not a folder", folder.display())));

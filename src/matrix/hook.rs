@@ -14,8 +14,13 @@ use crate::outcome::Verdict;
 use crate::version::{Range, Version};
 
 /// Each agent's name and description. The first is the default.
-const AGENTS: [(&str, &str); 1] =
-    [(Host::NAME, include_str!("../../data/agents/claude-code.toml"))];
+const AGENTS: [(&str, &str); 5] = [
+    (Host::NAME, include_str!("../../data/agents/claude-code.toml")),
+    ("codex", include_str!("../../data/agents/codex.toml")),
+    ("gemini-cli", include_str!("../../data/agents/gemini-cli.toml")),
+    ("copilot-cli", include_str!("../../data/agents/copilot-cli.toml")),
+    ("qwen-code", include_str!("../../data/agents/qwen-code.toml")),
+];
 
 /// An agent at a version, written `claude-code@2.1.303`.
 #[derive(Clone, Debug, Deserialize)]
@@ -31,20 +36,21 @@ impl Host {
     /// The name of the default agent.
     pub const NAME: &str = "claude-code";
 
-    /// The newest build against which the rules of the agent `name` were checked.
-    fn newest(name: &str) -> Option<&'static Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            newest: String,
-        }
-
+    /// Each agent, at the newest build against which its rules were checked.
+    pub fn all() -> &'static [Self] {
         static NEWEST: LazyLock<[Host; AGENTS.len()]> = LazyLock::new(|| {
             AGENTS.map(|(name, text)| {
-                let header: Header = toml::from_str(text).expect("a built-in agent is valid");
-                Host { name, version: Version::new(&header.newest) }
+                // Every command would otherwise pay for parsing all the descriptions.
+                let newest = text.lines().find_map(|line| line.strip_prefix("newest = "));
+                let newest = newest.expect("a built-in agent has a newest version");
+                Host { name, version: Version::new(newest.trim_matches('"')) }
             })
         });
-        NEWEST.iter().find(|host| host.name.eq_ignore_ascii_case(name))
+        &*NEWEST
+    }
+
+    fn newest(name: &str) -> Option<&'static Self> {
+        Self::all().iter().find(|host| host.name.eq_ignore_ascii_case(name))
     }
 
     /// The text of its file in `data/agents`.
@@ -68,7 +74,11 @@ impl std::str::FromStr for Host {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let unknown = || format!("unknown host `{text}`: write {}", Self::default().via());
+        let unknown = || {
+            let names = AGENTS.map(|(name, _)| name).join(", ");
+            let example = Self::default().via();
+            format!("unknown host `{text}`: write {example}, or just a name: {names}")
+        };
         let Some((name, version)) = text.split_once('@') else {
             return Self::newest(text).cloned().ok_or_else(unknown);
         };

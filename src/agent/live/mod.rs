@@ -128,8 +128,8 @@ impl Stage<'_> {
             folder.write(&format!("project/{}", file.path), &file.bytes, file.executable)?;
         }
         let names = self.context.agent.settings.files.iter().filter(|_| hooks == Hooks::With);
-        for (name, (_, bytes)) in names.zip(&self.context.settings.files) {
-            folder.write(&format!("project/{name}"), &self.narrowed(bytes), false)?;
+        for (name, source) in names.zip(&self.context.settings.files) {
+            folder.write(&format!("project/{name}"), &self.narrowed(&source.bytes), false)?;
         }
         let target = folder.path().join("project").join(target);
         let content = self.event.input.get("content").cloned().unwrap_or_else(|| "x".into());

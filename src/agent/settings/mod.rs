@@ -1,9 +1,11 @@
 //! The hooks that settings files hold, and what makes an agent ignore some or all of them.
 
 pub mod claude;
+mod claude_sources;
 mod flaw;
 #[cfg(feature = "cli")]
 pub mod patch;
+mod source;
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
@@ -12,17 +14,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::flaw::{Defect, Flaw, Loss};
+pub use self::source::{Level, Scope, Search, Source};
 use super::profile::{Agent, Dialect};
 use crate::error::{Error, Result};
-use crate::file::{self, MIB};
-
-const SIZE_LIMIT: u64 = 2 * MIB;
 
 /// The hooks of one or more files.
 #[derive(Clone, Default)]
 pub struct Settings {
-    /// Each file's name and bytes.
-    pub files: Vec<(String, Vec<u8>)>,
+    pub files: Vec<Source>,
     pub handlers: Vec<Handler>,
     pub env: BTreeMap<String, String>,
     pub disabled: bool,
@@ -33,6 +32,12 @@ pub struct Settings {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Handler {
+    /// The name of the [`Source`] that holds it.
+    #[serde(skip)]
+    pub file: String,
+    /// Variables that only it gets, such as the root of its plugin.
+    #[serde(skip)]
+    pub env: BTreeMap<String, String>,
     #[serde(skip_deserializing)]
     pub event: String,
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
@@ -78,48 +83,56 @@ impl Handler {
             &self.args,
             self.shell.as_deref().unwrap_or("bash"),
             &self.condition,
+            &self.env,
         )
     }
 }
 
 impl Settings {
-    /// Reads the file `named`, or else the agent's own files in the folder `here`. The first of
-    /// those brings the others with it even when it is named, since the agent never reads it alone.
-    pub fn read(agent: &Agent, named: Option<&Path>, here: &Path) -> Result<Self> {
-        let own = &agent.settings.files;
-        let in_project = |project: &Path| -> Vec<PathBuf> {
-            own.iter().map(|file| project.join(file)).filter(|file| file.exists()).collect()
-        };
-        let paths = match named {
-            None => in_project(here),
-            Some(file) if file.exists() && absolute(file)?.ends_with(&own[0]) => {
-                match above(file, Path::new(&own[0])) {
-                    Some(project) => in_project(project),
-                    None => in_project(&project_of(agent, file, here)?),
+    /// Reads the file `named`, or else the agent's own files for the project `here`. The first of
+    /// a project's files brings the others with it even when it is named, since the agent never
+    /// reads it alone.
+    pub fn read(agent: &Agent, named: Option<&Path>, here: &Path, scope: Scope) -> Result<Self> {
+        let first = Path::new(&agent.settings.files[0]);
+        let search = |project: &Path| Search::new(agent, project, scope).sources();
+        let sources = match named {
+            None => search(here)?,
+            Some(file) if file.exists() && absolute(file)?.ends_with(first) => {
+                match above(file, first) {
+                    Some(project) => search(project)?,
+                    None => search(&project_of(agent, file, here)?)?,
                 }
             }
-            Some(file) => vec![file.to_owned()],
+            Some(file) => vec![Source::read(file, Level::Project)?],
         };
-        if paths.is_empty() {
-            return Err(Error::new(format!("there is no {}", here.join(&own[0]).display()))
+        if sources.is_empty() {
+            return Err(Error::new(format!("there is no {}", here.join(first).display()))
                 .help("run it in the project's folder, or name a file with --settings"));
         }
         let mut settings = Self::default();
-        for path in paths {
-            settings.add(agent, path.display().to_string(), file::read_bytes(&path, SIZE_LIMIT)?);
-        }
+        sources.into_iter().for_each(|source| settings.add_source(agent, source));
         Ok(settings)
     }
 
-    /// A later file outranks an earlier one.
+    /// Adds a file of the project.
     pub fn add(&mut self, agent: &Agent, name: String, bytes: Vec<u8>) {
+        self.add_source(agent, Source::new(name, bytes, Level::Project));
+    }
+
+    /// A later file outranks an earlier one.
+    pub fn add_source(&mut self, agent: &Agent, source: Source) {
+        let known = self.handlers.len();
         let added = match agent.dialect {
-            Dialect::Claude => claude::add(self, agent, &name, &bytes),
+            Dialect::Claude => claude::add(self, agent, &source.name, &source.bytes),
         };
         if let Err(defect) = added {
-            self.flaws.push(Flaw { file: name.clone(), defect, loss: Loss::File });
+            self.flaws.push(Flaw { file: source.name.clone(), defect, loss: Loss::File });
         }
-        self.files.push((name, bytes));
+        for handler in self.handlers.iter_mut().skip(known) {
+            handler.file.clone_from(&source.name);
+            handler.env.extend(source.env.clone());
+        }
+        self.files.push(source);
     }
 
     /// Whether the agent ignores a whole file.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Handler, Settings};
+use super::{Handler, Settings, Source};
 use crate::script::edit::Edit;
 
 pub struct Patch {
@@ -20,7 +20,7 @@ impl Patch {
         };
         let added = key(new).filter(|_| new.on_failure != old.on_failure).unwrap_or_default();
         let mut places = Vec::new();
-        for (name, bytes) in &settings.files {
+        for Source { name, bytes, .. } in settings.files.iter().filter(|own| own.name == old.file) {
             let text = String::from_utf8_lossy(bytes);
             places.extend(text.match_indices(&before).map(|(at, _)| (name, bytes, at)));
         }
