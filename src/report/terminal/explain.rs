@@ -1,5 +1,7 @@
 //! One case as the matrix describes it: its text, its codes by shell, and its cure.
 
+mod cure;
+
 use super::layout::{verbatim, wrap};
 use super::{BAD, BOLD, FAINT, LOSSES, by_vias, paint, style_of};
 use crate::matrix::Matrix;
@@ -14,6 +16,7 @@ use crate::record::cell::Answer;
 use crate::record::gap::Gap;
 use crate::report::loss::Loss;
 use crate::text::printable;
+use crate::workspace::probe;
 
 const INDENT: &str = "      ";
 
@@ -32,9 +35,15 @@ pub fn render(matrix: &Matrix, id: &str, width: usize) -> Option<String> {
         paint(FAINT, printable(&place.to_string()))
     );
     out += &wrap(entry.about.as_deref().unwrap_or_default(), "", width);
-    out.extend(entry.intent.map(|intent| format!("Its author means {intent}.\n")));
+    out.extend(
+        entry.intent.map(|intent| format!("Its author wants the caller to get {intent}.\n")),
+    );
     out.extend(entry.source.iter().map(|source| format!("Source: {}\n", printable(source))));
     out += &format!("\n{}\n{}", paint(BOLD, "Text"), texts(&entry));
+    if entry.texts().iter().any(|(_, text)| text.contains(probe::NAME)) {
+        let note = "`exitwith N` stands for your program. It only exits with N.";
+        out += &format!("  {}\n", paint(FAINT, note));
+    }
     out += &format!("\n{}\n", paint(BOLD, "What the matrix claims"));
     let mut marker = Marker { intent: entry.intent, has_marked_loss: false };
     if let Some(case) = case {
@@ -53,7 +62,8 @@ pub fn render(matrix: &Matrix, id: &str, width: usize) -> Option<String> {
         Some((NO_CURE, None)) => out += "\nNo cure is known.\n",
         Some((id, Some(cure))) => {
             out += &format!("\n{} {}\n", paint(BOLD, "Cure:"), printable(id));
-            out += &(wrap(cure.about.as_deref().unwrap_or_default(), "  ", width) + &texts(&cure));
+            out += &wrap(cure.about.as_deref().unwrap_or_default(), "  ", width);
+            out += &cure::render(matrix, &entry, &cure);
         }
         _ => {}
     }
@@ -95,7 +105,7 @@ impl Marker {
     }
 }
 
-/// Each rule, with the shells and vias for which no later rule always overrides it.
+/// Each rule, with the shells and vias to which it applies on at least one version.
 fn codes(matrix: &Matrix, case: &Case, marker: &mut Marker, width: usize) -> String {
     // A shell that does not exist on this system is shown as on Windows, or else as on Linux.
     let away = [Os::Windows, Os::Linux].into_iter().flat_map(|os| matrix.cells(case, os));
