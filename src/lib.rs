@@ -60,6 +60,9 @@ mod record;
 
 mod run;
 
+#[cfg(all(test, target_os = "linux"))]
+mod cures;
+
 // What is done with a run.
 #[cfg(feature = "cli")]
 mod audit;

@@ -1,5 +1,6 @@
 //! Tests of the catalogue's claims. Its cells check them against the shells.
 
+mod edits;
 mod records;
 mod windows;
 
