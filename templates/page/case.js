@@ -45,7 +45,8 @@ function cureOf({ id, about, edits }, entries, filters) {
   return [
     make("p", {}, about, " ", cases.has(id) && ["Its results are in ", caseLink(id, filters), "."]),
     ...edits.toSorted((a, b) => rank(a) - rank(b)).flatMap(diff),
-    !edits.length && make("p", {}, "The text stays the same. What changes is how it is run."),
+    !edits.length && make("p", {}, "The text stays the same. What changes is how it is run",
+      results.length ? `: ${places(results, results).join("; ")}.` : "."),
     lost.length > 0 && make("p", {}, `The cure itself loses the code on ${places(lost, results).join("; ")}.`),
   ];
 }

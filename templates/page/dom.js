@@ -1,7 +1,7 @@
 // The pieces from which every part of the page is made.
 
 /** @import {Entry, Source} from "./data.js" */
-/** @typedef {Node | string | undefined | false} Child */
+/** @typedef {Node | string | null | undefined | false} Child */
 
 /** @type {(id: string) => any} */
 export const byId = (id) => document.getElementById(id);

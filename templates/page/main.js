@@ -5,7 +5,7 @@ import { cases } from "./data.js";
 import { byId, counted, make } from "./dom.js";
 import { setUpFilters, showFilters, viewOfFilters } from "./filters.js";
 import { drawGuide } from "./guide.js";
-import { entryOfCell, narrow, topicSection } from "./results.js";
+import { entryOfCell, headSizes, narrow, topicSection } from "./results.js";
 import { heldFixed, select, strangers } from "./select.js";
 
 /** @import {View} from "./address.js" */
@@ -37,6 +37,7 @@ function drawResults(view) {
   drawn = { filters: filtersOf(view), limit: visit.limit };
   const found = select(view);
   matches = found.flatMap((one) => one.matches);
+  headSizes.disconnect();
   let room = visit.limit;
   const sections = found.flatMap(({ topic, matches }) => {
     const shown = matches.slice(0, room);
@@ -121,7 +122,7 @@ function openCase(event) {
   if (!(event.target instanceof Element) || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   const cell = event.target.closest("td.result");
   /** @type {HTMLElement | null | undefined} */
-  const link = cell ? cell.closest("tbody")?.querySelector("a") : event.target.closest("a[data-case]");
+  const link = cell ? cell.closest("tbody")?.querySelector("a") : event.target.closest("a");
   if (!link?.dataset.case) return;
   event.preventDefault();
   opener ??= link;

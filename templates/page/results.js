@@ -12,6 +12,11 @@ export const narrow = matchMedia("(max-width: 48rem)");
 /** The result that each cell of a table shows. @type {WeakMap<Element, Entry>} */
 export const entryOfCell = new WeakMap();
 
+/** Tells each table how tall its headings are, so that the focus and the case's name stay below them. */
+export const headSizes = new ResizeObserver((heads) => {
+  for (const { target, contentRect } of heads) target.parentElement?.style.setProperty("--head", `${contentRect.height}px`);
+});
+
 /** Vias on which each shell gives the same share a line. @type {(entries: Entry[]) => {vias: string, entries: Entry[]}[]} */
 function linesOf(entries) {
   const vias = groups(entries, (entry) => entry.via);
@@ -40,14 +45,15 @@ function grid(matches, filters, title) {
     return make("th", { scope: "col", title: buildName(column) },
       shellName(column), " ", make("small", {}, version), " ", make("small", {}, column.origin));
   });
-  const head = make("tr", {},
+  const head = make("thead", {}, make("tr", {},
     make("th", { className: "case", scope: "col" }, make("small", { ariaHidden: "true" }, title), "Case"),
-    make("th", { className: "via", scope: "col" }, "Via"), headings);
+    make("th", { className: "via", scope: "col" }, "Via"), headings));
+  headSizes.observe(head);
   const bodies = matches.map(({ item, entries }) => make("tbody", {}, linesOf(entries).map((line, number, lines) => make("tr", {},
     number === 0 && make("th", { className: "case", scope: "rowgroup", rowSpan: lines.length }, caseHeading(item, filters)),
     make("th", { className: "via", scope: "row" }, line.vias),
     columns.map((column) => cell(line.entries.find((entry) => entry.column === column)))))));
-  return make("table", { ariaLabel: title }, make("thead", {}, head), bodies);
+  return make("table", { ariaLabel: title }, head, bodies);
 }
 
 /** Each value names its own builds, so it needs no column. @type {(match: Match, filters: string) => HTMLElement} */

@@ -24,6 +24,20 @@ module.exports = (browser) => {
     }
   });
 
+  test("closing a case, and a reload, keep the reader's place", async (t) => {
+    const page = await browser.open(t, catalogue, "#?q=pipe");
+    const link = page.locator("#topics a").nth(20);
+    await link.evaluate((element) => element.scrollIntoView({ block: "center" }));
+    const place = await page.evaluate(() => scrollY);
+    const isAtPlace = () => page.waitForFunction((y) => Math.abs(scrollY - y) < 2, place);
+    await link.press("Enter");
+    await page.keyboard.press("Escape");
+    await closed(page);
+    await isAtPlace();
+    await page.reload();
+    await isAtPlace();
+  });
+
   test("a phone shows a labelled result and its description straight after filtering", async (t) => {
     const page = await browser.open(t, catalogue, "", { viewport: PHONE });
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));

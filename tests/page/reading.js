@@ -16,6 +16,14 @@ const hostile = reportOf("hostile", {
   cells: [MARKUP, "constructor"].map((id) => ({ ...cell(id, "", 2, MARKUP), shell: MARKUP, version: MARKUP })),
 });
 
+const hooks = reportOf("hooks", {
+  cases: [
+    { id: "leaky", intent: "block", cure: "tight", run: [["matcher", "Bash"], ["handler", "first"]] },
+    { id: "tight", intent: "block", run: [["handler", "first"], ["handler", "second"]], files: { "gate.cmd": "exit 2\r\n" } },
+  ],
+  cells: ["leaky", "tight"].map((id) => ({ ...cell(id, "sh 1", 0), verdict: "allow" })),
+});
+
 /** The catalogue's records, but with a pwsh that passes the first row's code on. */
 function contradicted() {
   const record = JSON.parse(fs.readFileSync("records/pwsh-7.6.6-linux.json", "utf8"));
@@ -72,6 +80,17 @@ module.exports = (browser) => {
     assert.deepEqual(await page.locator("ins mark").allTextContents(), ["set -o pipefail; "]);
     await tabTo("Copy the cure for posix");
     assert.equal(await pasted(page), "cd app\nset -o pipefail; exitwith 2 | tee log");
+  });
+
+  test("a hook's cure shows each setting that it adds or drops, and no cure is invented", async (t) => {
+    const page = await browser.open(t, hooks, "#leaky");
+    assert.deepEqual(await page.locator(".diff > *").allTextContents(), ["- Bash", "  first", "+ second", "+ exit 2\\r"]);
+    assert.deepEqual(await page.locator(".copy button").allTextContents(), ["Copy the cure for handler", "Copy the cure for gate.cmd", "Copy the command"]);
+    assert.match(await page.innerText("dialog"), /The agent should block\..*The cure itself loses the code on sh 1 via command/s);
+    await page.getByRole("button", { name: "gate.cmd" }).click();
+    // A text field makes CRLF a line feed, but it would keep the escape that is shown.
+    assert.equal(await pasted(page), "exit 2\n");
+    assert.match(await (await browser.open(t, small, "#changed")).innerText("dialog"), /No cure is known/);
   });
 
   test("the command under a result names that build", async (t) => {
