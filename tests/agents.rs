@@ -1,9 +1,12 @@
 //! The rules of each agent against its real builds, with one test for each row and build.
 //!
-//! `tools/with-shells --hosts` installs the builds, and without them every test is ignored. By
-//! default each build gets a sample of the rows. `EXITPROOF_SWEEP=all` runs them all, and a row
+//! `tools/with-shells --hosts` installs the builds, and the tests of one that is absent are ignored.
+//! By default each build gets a sample of the rows. `EXITPROOF_SWEEP=all` runs them all, and a row
 //! outside the sample runs alone with `--include-ignored`.
 
+#[cfg(target_os = "linux")]
+#[path = "agents/builds.rs"]
+mod builds;
 #[cfg(target_os = "linux")]
 #[path = "cli/project.rs"]
 #[allow(dead_code, reason = "the tests of the command line use the rest")]

@@ -8,7 +8,7 @@ use super::event::Event;
 use super::fix::HookFix;
 use super::judge::{self, Expectation, Objection};
 use super::lint::{self, Lint};
-use super::live::Live;
+use super::live::{self, Live, Stage};
 use super::settings::Handler;
 use super::settings::patch::Patch;
 use super::verdict::BLOCK;
@@ -26,8 +26,8 @@ use crate::workspace::probe::{self, TraceEntry};
 pub struct Request {
     pub expected: Option<Verdict>,
     pub drill: bool,
-    /// What the real agent did.
-    pub live: Option<Live>,
+    /// The real agent to ask.
+    pub live: Option<Stage>,
 }
 
 #[derive(Serialize)]
@@ -145,6 +145,7 @@ impl Listing<'_> {
 pub fn report(context: &HookContext<'_>, event: &Event, request: Request) -> HookReport {
     let Request { expected, live, .. } = request;
     let result = check::check(context, event, Purpose::Guard);
+    let live = live.map(|stage| stage.ask(context, event, &result));
     let drills = request.drill.then(|| drills(context, event, &result));
     let mut handlers = Vec::new();
     for (index, run) in result.runs.iter().enumerate() {
@@ -260,12 +261,9 @@ fn look_closer(context: &HookContext<'_>, event: &Event, run: &mut HandlerRun) {
 }
 
 impl HookReport {
-    /// Whether the real agent did something else. Under -p nobody can answer, so an ask blocks.
+    /// Whether the real agent did something else.
     pub fn live_disagrees(&self) -> bool {
-        let offline = if self.verdict == Verdict::Ask { Verdict::Block } else { self.verdict };
-        self.live.as_ref().is_some_and(|live| {
-            ![live.verdict, offline].contains(&Verdict::Unknown) && live.verdict != offline
-        })
+        self.live.as_ref().is_some_and(|own| live::disagree(self.verdict, own.verdict))
     }
 
     /// Whether `drill` gave a known verdict other than the expected one.

@@ -11,7 +11,7 @@ use super::output;
 use crate::agent::event::Event;
 use crate::agent::judge::Objection;
 use crate::agent::launch::Shells;
-use crate::agent::live::{self, Executable};
+use crate::agent::live::{Executable, Stage};
 use crate::agent::report::{self, HookReport, Request};
 use crate::agent::settings::{self, Scope, Settings};
 use crate::agent::{Agent, HookContext};
@@ -51,10 +51,10 @@ pub struct Hook {
     /// Also give the verdict when the guard is missing, crashes or hangs, in a confined copy
     #[arg(long, requires = "question")]
     pub drill: bool,
-    /// Also ask this Claude Code executable, with no account or network
+    /// Also ask this executable of an agent, with no account or network
     #[arg(long, value_name = "PATH", requires = "question")]
     pub live: Option<PathBuf>,
-    /// With --live, copy only this and .claude into the scratch project; repeatable
+    /// With --live, copy only this and the agent's folder into the scratch project; repeatable
     #[arg(long, value_name = "PATH", requires = "live")]
     pub copy: Vec<String>,
     /// Apply the rules of Windows without Git Bash, where every hook runs in PowerShell
@@ -94,8 +94,7 @@ pub fn hook(args: &Hook) -> Result<Conclusion> {
         Expect::Allow => Verdict::Allow,
         Expect::Ask => Verdict::Ask,
     });
-    // The real agent goes first, because it may refuse the event.
-    let live = executable.map(|own| live::ask(&context, &event, &own, &args.copy)).transpose()?;
+    let live = executable.map(|own| Stage::new(&context, &event, own, &args.copy)).transpose()?;
     let report = report::report(&context, &event, Request { expected, drill: args.drill, live });
     match args.format {
         Plain::Human => output::human(&terminal::hook::render(&report, output::width()))?,

@@ -1,74 +1,89 @@
-//! The tests of Claude Code's builds.
+//! One test for each row and build: the rules, the record and the real build must all agree.
 
 use std::sync::{Arc, OnceLock};
 
 use libtest_mimic::{Failed, Trial};
 use serde_json::{Value, json};
 
+use crate::builds::{Build, CLAUDE, OTHERS};
 use crate::project::source;
-use crate::rows::{BUILDS, Row, ask, executable, read, recorded};
+use crate::rows::{Row, ask, read, recorded};
 
-/// One row in this many is in a build's sample. Each build starts at another.
-const SAMPLE: usize = 24;
+/// How many rows each build runs by default. They are spread evenly, and each build starts at
+/// another.
+const SAMPLE: usize = 3;
 
 pub fn trials() -> Vec<Trial> {
-    let has_builds = std::env::var_os("EXITPROOF_HOSTS").is_some();
     let has_pwsh = which::which("pwsh").is_ok();
     let sweeps_all = std::env::var("EXITPROOF_SWEEP").is_ok_and(|value| value == "all");
-    let rows: Vec<_> = recorded().into_iter().chain(catalogue()).map(Arc::new).collect();
     let mut trials = Vec::new();
-    for (build, version) in BUILDS.into_iter().enumerate() {
-        let control = Arc::new(OnceLock::new());
-        for (index, named) in rows.iter().cloned().enumerate() {
-            let name = format!("claude-code@{version}::{}", named.0);
-            let is_sampled = sweeps_all || index % SAMPLE == build * SAMPLE / BUILDS.len();
-            let can_run = has_builds && (has_pwsh || !named.1.settings.contains("powershell"));
-            let control = Arc::clone(&control);
+    for (number, build) in CLAUDE.into_iter().chain(OTHERS).enumerate() {
+        let rows = [recorded(&build), catalogue(&build)].concat();
+        let step = rows.len().div_ceil(SAMPLE);
+        let is_installed = build.executable().is_some();
+        let controls = Arc::new([OnceLock::new(), OnceLock::new()]);
+        for (index, (id, row)) in rows.into_iter().enumerate() {
+            let is_sampled = sweeps_all || index % step == number * 5 % step;
+            let can_run = is_installed && (has_pwsh || !row.settings.contains("powershell"));
+            let controls = Arc::clone(&controls);
             let test = move || {
-                control.get_or_init(|| writes_without_hooks(version)).clone()?;
-                agrees(&named.1, build)
+                let path = build.executable().ok_or("run tools/with-shells --hosts first")?;
+                let (tool, control) = match row.tool.as_deref() {
+                    Some("shell" | "Bash") => ("shell", &controls[0]),
+                    _ => ("write", &controls[1]),
+                };
+                control.get_or_init(|| passes_controls(&build, &path, tool)).clone()?;
+                agrees(&build, &path, &row)
             };
-            trials.push(Trial::test(name, test).with_ignored_flag(!(can_run && is_sampled)));
+            let trial = Trial::test(format!("{}::{id}", build.host()), test);
+            trials.push(trial.with_ignored_flag(!(can_run && is_sampled)));
         }
     }
     trials
 }
 
-/// The control of a build. Without it, a build that never writes would seem to block.
-fn writes_without_hooks(version: &str) -> Result<(), Failed> {
-    let row = Row { settings: "{}".to_owned(), ..Row::default() };
-    let answer = ask(&row, &["--live", &executable(version)], &[]);
-    match answer["live"]["verdict"] == "allow" {
-        true => Ok(()),
-        false => Err(format!("the control did not write its file: {answer:#}").into()),
+/// `allow` means that the build made the call without hooks, and that a known refusal stopped it.
+fn passes_controls(build: &Build, path: &str, tool: &str) -> Result<(), Failed> {
+    let row = Row {
+        settings: r#"{"hooks": {}}"#.to_owned(),
+        tool: Some(tool.to_owned()),
+        ..Row::default()
+    };
+    let answer = ask(build, &row, &["--live", path], &[]);
+    if answer["host"] == build.host() && answer["live"]["verdict"] == "allow" {
+        return Ok(());
     }
+    Err(format!("a control failed: {answer:#}").into())
 }
 
-fn agrees(row: &Row, build: usize) -> Result<(), Failed> {
-    let path = executable(BUILDS[build]);
-    let answer = ask(row, &["--live", &path], &[("EXITPROOF_CONTROLLED", &path)]);
+fn agrees(build: &Build, path: &str, row: &Row) -> Result<(), Failed> {
+    let vouched = format!("{}={path}", build.host());
+    let answer = ask(build, row, &["--live", path], &[("EXITPROOF_CONTROLLED", &vouched)]);
     let offline = answer["verdict"].as_str().unwrap_or("unknown");
-    // Under -p nobody can answer, so an ask blocks.
-    let is_right = answer["host"] == format!("claude-code@{}", BUILDS[build])
-        && offline != "unknown"
-        && row.verdict(build).is_none_or(|recorded| recorded == offline)
-        && answer["live"]["verdict"] == offline.replace("ask", "block");
-    if is_right { Ok(()) } else { Err(format!("{answer:#}").into()) }
+    // In a session nobody can answer, so an ask blocks.
+    let [offline, recorded] = [offline, row.verdicts.first().map_or(offline, String::as_str)]
+        .map(|verdict| verdict.replace("ask", "block"));
+    if offline != "unknown" && recorded == offline && answer["live"]["verdict"] == offline {
+        return Ok(());
+    }
+    Err(format!("recorded: {recorded}\n{answer:#}").into())
 }
 
-fn catalogue() -> impl Iterator<Item = (String, Row)> {
+/// The catalogue's rows for `build`.
+fn catalogue(build: &Build) -> Vec<(String, Row)> {
+    if build.agent != "claude-code" {
+        return Vec::new();
+    }
     let rows = read::<Value>("cases/hooks.toml")["hook"].as_array().unwrap().clone();
+    let script = std::fs::read_to_string(source("scripts/exit2.js")).unwrap();
     // Nothing in a scripted session raises a notification.
-    rows.into_iter().filter(|row| row["event"] != "Notification").map(|row| {
-        let event = row["event"].as_str().unwrap_or("PreToolUse").to_owned();
+    let rows = rows.into_iter().filter(|row| row["event"] != "Notification");
+    rows.map(|row| {
+        let event = row["event"].as_str().unwrap_or(build.before_tool).to_owned();
         let settings = json!({ "hooks": { &event: [{ "hooks": row["handlers"] }] } }).to_string();
-        let files = [(
-            "scripts/exit2.js".to_owned(),
-            std::fs::read_to_string(source("scripts/exit2.js")).unwrap(),
-        )];
-        (
-            row["id"].as_str().unwrap().to_owned(),
-            Row { settings, event: Some(event), files: files.into(), ..Row::default() },
-        )
+        let files = [("scripts/exit2.js".to_owned(), script.clone())].into();
+        let id = row["id"].as_str().unwrap().to_owned();
+        (id, Row { settings, event: Some(event), files, ..Row::default() })
     })
+    .collect()
 }

@@ -1,162 +1,198 @@
-//! Asks a real Claude Code executable, in a scratch project, with no account or network.
+//! Asks a real agent's executable about an event, in a scratch project, with no account.
+//!
+//! A [`Stage`] runs the agent against a scripted model that asks for one call, and sees whether the
+//! call's file appears. A control backs each verdict. The agent is never asked to run the user's
+//! command, never gets a settings file that was not filtered, and never starts in the real project.
 
 mod executable;
+mod filter;
 mod project;
+mod protocol;
+mod recipe;
+mod replay;
 mod server;
+mod session;
+mod sight;
 
-use std::fmt;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub use self::executable::Executable;
+use self::project::ProjectCopy;
+use self::session::{Hooks, Sessions, TARGET};
+pub use self::sight::Sight;
+use super::check::EventResult;
 use super::event::Event;
-use super::{HookContext, launch};
+use super::{Call, HookContext};
 use crate::error::{Error, Result};
-use crate::matrix::copy::Copied;
-use crate::outcome::{Outcome, Verdict};
-use crate::process::DEFAULT_TIMEOUT;
+use crate::outcome::Verdict;
 use crate::workspace::folder::Folder;
 
+/// What the real agent did.
 #[derive(Serialize)]
 pub struct Live {
     pub verdict: Verdict,
     pub reason: Sight,
+    /// The call was a harmless one, and the hooks' answers to the user's call were played back.
+    pub replayed: bool,
+    /// The settings files and keys that the agent was not shown.
+    pub unseen: Vec<String>,
+    /// The session trusted the project and its hooks, which the user may not have done.
+    pub assumes_trust: bool,
 }
 
-/// What one session showed.
-struct Session {
-    written: bool,
-    turns: usize,
-    succeeded: bool,
+/// An executable, with a call for it to make and a project to make it in.
+pub struct Stage {
+    executable: Executable,
+    copy: ProjectCopy,
+    call: Call,
+    /// The file that the call creates, relative to the project.
+    target: PathBuf,
+    /// The user's own call is not safe to make.
+    must_replay: bool,
 }
 
-/// What the real agent was seen to do.
-#[derive(Clone, Copy)]
-pub enum Sight {
-    ControlFailed,
-    TimedOut,
-    EndedEarly,
-    WentOn,
-    Stopped,
-    Written,
-    NotWritten,
-}
-
-/// The event to stage, and the project to stage it in.
-struct Stage<'a> {
-    context: &'a HookContext<'a>,
-    event: &'a Event,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Hooks {
-    With,
-    Without,
-}
-
-/// `copy` names what the hooks need of the project. Empty, it is all of it.
-pub fn ask(
-    context: &HookContext<'_>,
-    event: &Event,
-    executable: &Executable,
-    copy: &[String],
-) -> Result<Live> {
-    let name = event.name.as_str();
-    if event.tool.as_deref().is_some_and(|tool| tool != "Write")
-        || !context.agent.event.contains_key(name)
-        || name == "Notification"
-    {
-        return Err(Error::new(format!("--live cannot stage {}", event.title()))
-            .help("it makes only a Write, for PreToolUse, PostToolUse, UserPromptSubmit or Stop"));
+impl Stage {
+    /// `copy` names what the hooks need of the project. Empty, it is all of it.
+    pub fn new(
+        context: &HookContext<'_>,
+        event: &Event,
+        executable: Executable,
+        copy: &[String],
+    ) -> Result<Self> {
+        let recipe = executable.recipe();
+        if executable.host.name != context.agent.host.name {
+            let [own, asked] = [executable.host.name, context.agent.host.name];
+            return Err(Error::new(format!("the executable of --live is {own}, not {asked}")));
+        }
+        let call = if event.tool.is_some() { event.call } else { Some(Call::Write) };
+        let Some(call) = call.filter(|_| recipe.events.contains(&event.name)) else {
+            let events = recipe.events.join(", ");
+            return Err(Error::new(format!("--live cannot stage {}", event.title()))
+                .help(format!("it makes only a write or a shell call, for {events}")));
+        };
+        let mut target = PathBuf::from(TARGET);
+        let mut must_replay = false;
+        if call == Call::Shell {
+            must_replay = event.input != event.controls(&context.agent)[0].input;
+        } else if let Some(given) = event.input.get("file_path").and_then(Value::as_str) {
+            let given = project::within(&context.project, Path::new(given))?;
+            // The copy has these files already, and the agent would act on what is written there.
+            let path = given.to_string_lossy().replace('\\', "/");
+            must_replay = recipe.rules_for(&path).is_some() || given.starts_with(".git");
+            if !must_replay {
+                target = given;
+            }
+        }
+        let copy = ProjectCopy::read(context, recipe, copy)?;
+        Ok(Self { executable, copy, call, target, must_replay })
     }
-    let stage = Stage { context, event };
-    let files = stage.project_files(copy)?;
-    let sight = match (name, stage.session(executable, &files, Hooks::With)?) {
-        (_, None) => Sight::TimedOut,
-        ("Stop", Some(Session { turns: 3.., .. })) => Sight::WentOn,
-        ("Stop", Some(Session { turns: 2, .. })) => Sight::Stopped,
-        // A blocked prompt takes no turn either, but the agent then ends with 0.
-        ("Stop", _)
-        | ("PreToolUse" | "PostToolUse", Some(Session { turns: 0, .. }))
-        | (_, Some(Session { turns: 0, succeeded: false, .. })) => Sight::EndedEarly,
-        (_, Some(Session { written: true, .. })) => Sight::Written,
-        _ => Sight::NotWritten,
-    };
-    // A file that was written shows by itself that the staging works.
-    let works = matches!(sight, Sight::Written) || executable.is_vouched_for() || {
-        let control = stage.session(executable, &files, Hooks::Without)?;
-        matches!(control, Some(Session { written: true, turns: 2, .. }))
-    };
-    let reason = if works { sight } else { Sight::ControlFailed };
-    let verdict = match reason {
-        Sight::ControlFailed | Sight::TimedOut | Sight::EndedEarly => Verdict::Unknown,
-        Sight::WentOn | Sight::NotWritten => Verdict::Block,
-        Sight::Stopped | Sight::Written => Verdict::Allow,
-    };
-    Ok(Live { verdict, reason })
-}
 
-impl fmt::Display for Sight {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::ControlFailed => "the control run, without hooks, did not write the file",
-            Self::TimedOut => "it did not finish in time",
-            Self::EndedEarly => "it ended before the event",
-            Self::WentOn => "it asked the model for another turn",
-            Self::Stopped => "it stopped",
-            Self::Written => "the file was written",
-            Self::NotWritten => "the file was not written, and without hooks it was",
+    /// `offline` is what the rules made of the hooks' real runs.
+    pub fn ask(&self, context: &HookContext<'_>, event: &Event, offline: &EventResult) -> Live {
+        let mut unseen = self.copy.unseen.clone();
+        let sight = Folder::new(context.scratch).and_then(|cache| {
+            let mut sessions =
+                Sessions { stage: self, context, event, cache, withheld: Vec::new() };
+            let sight = self.observe(&mut sessions, offline);
+            unseen.extend(sessions.withheld);
+            sight
+        });
+        let reason = sight.unwrap_or_else(|error| Sight::Failed(error.to_string()));
+        Live {
+            verdict: reason.verdict(),
+            reason,
+            replayed: self.must_replay,
+            unseen,
+            assumes_trust: self.executable.recipe().needs_trust,
+        }
+    }
+
+    fn observe(&self, sessions: &mut Sessions<'_>, offline: &EventResult) -> Result<Sight> {
+        let is_unseen = |file: &String| self.copy.unseen.contains(file);
+        let mut deciders = offline.deciders().map(|run| &run.handler.file).peekable();
+        if let Some(&file) = deciders.peek().filter(|_| offline.verdict != Verdict::Allow)
+            && deciders.all(is_unseen)
+        {
+            return Ok(Sight::Unseen(file.clone()));
+        }
+        let replayed = Hooks::Replayed(&offline.runs);
+        let can_replay = replay::is_possible(offline);
+        if self.must_replay && !can_replay {
+            return Ok(Sight::Unplayable);
+        }
+        let sight = sessions.run(if self.must_replay { replayed } else { Hooks::Own })?;
+        let sight = self.controlled(sessions, sight)?;
+        if !disagree(offline.verdict, sight.verdict()) {
+            return Ok(sight);
+        }
+
+        // The two have seen different things, unless all that could differ is ruled out.
+        let context = sessions.context;
+        let has_run = |file: &&String| offline.runs.iter().any(|run| run.handler.file == **file);
+        let mut unseen = self.copy.unseen.iter();
+        if let Some(file) = unseen.find(|file| context.settings.disabled || has_run(file)) {
+            return Ok(Sight::Unseen(file.clone()));
+        }
+        let mut lacks = self.copy.lacks(context, &offline.runs);
+        lacks.extend(sessions.withheld.iter().filter(|key| key.starts_with("env.")).cloned());
+        if self.call == Call::Shell {
+            lacks.push("the very same command".to_owned());
+        } else if context.project.join(&self.target).exists() {
+            lacks.push(self.target.display().to_string());
+        }
+        if self.must_replay || lacks.is_empty() {
+            return Ok(sight);
+        }
+        let still_differs = can_replay && sessions.run(replayed)?.verdict() == sight.verdict();
+        Ok(if still_differs { sight } else { Sight::HooksDiffer(lacks) })
+    }
+
+    /// `sight`, if a control shows that the agent could have done the opposite. Without that, one
+    /// that never writes would seem to block, and one that loads no hooks would seem to allow.
+    fn controlled(&self, sessions: &mut Sessions<'_>, sight: Sight) -> Result<Sight> {
+        if self.executable.is_vouched_for {
+            return Ok(sight);
+        }
+        Ok(match sight.verdict() {
+            Verdict::Allow => match sessions.run(Hooks::Blocking)? {
+                Sight::NotWritten => sight,
+                _ => Sight::NeverBlocks,
+            },
+            _ if matches!(sight, Sight::Unfiltered(_)) => sight,
+            _ => match sessions.run(Hooks::None)? {
+                Sight::Written => sight,
+                control => Sight::NeverWrites(Box::new(control)),
+            },
         })
     }
 }
 
-impl Stage<'_> {
-    /// `None` if it timed out.
-    fn session(
-        &self,
-        executable: &Executable,
-        files: &[Arc<Copied>],
-        hooks: Hooks,
-    ) -> Result<Option<Session>> {
-        let folder = Folder::new(self.context.scratch)?;
-        let target = self.target()?;
-        // The tool will not overwrite a file that it has not read.
-        for file in files.iter().filter(|file| Path::new(&file.path) != target) {
-            folder.write(&format!("project/{}", file.path), &file.bytes, file.executable)?;
-        }
-        let names = self.context.agent.settings.files.iter().filter(|_| hooks == Hooks::With);
-        for (name, source) in names.zip(&self.context.settings.files) {
-            folder.write(&format!("project/{name}"), &self.narrowed(&source.bytes), false)?;
-        }
-        let target = folder.path().join("project").join(target);
-        let content = self.event.input.get("content").cloned().unwrap_or_else(|| "x".into());
-        let prompt = self.event.input.get("prompt").and_then(Value::as_str).unwrap_or("go");
-        let own = self
-            .context
-            .settings
-            .handlers
-            .iter()
-            .filter(|handler| hooks == Hooks::With && handler.event == self.event.name);
-        let timeout = DEFAULT_TIMEOUT
-            + own
-                .map(|handler| launch::timeout(&self.context.agent, handler))
-                .max()
-                .unwrap_or_default();
+/// Whether two known verdicts differ. In a session nobody can answer, so an ask blocks.
+pub fn disagree(offline: Verdict, live: Verdict) -> bool {
+    let offline = if offline == Verdict::Ask { Verdict::Block } else { offline };
+    ![offline, live].contains(&Verdict::Unknown) && offline != live
+}
 
-        let write = json!({ "file_path": target.to_string_lossy(), "content": content });
-        let (finished, turns) = server::serve(&write, |address| {
-            let args = ["-p", "--permission-mode", "acceptEdits", "--max-turns", "3", "--", prompt];
-            let env = [("ANTHROPIC_BASE_URL", address), ("ANTHROPIC_API_KEY", "placeholder")];
-            executable.run(&folder, self.context.scratch, &args, &env, timeout)
-        })?;
-        let outcome = finished?.outcome;
-        Ok((outcome != Outcome::TimedOut).then(|| Session {
-            written: target.exists(),
-            turns,
-            succeeded: outcome == Outcome::SUCCESS,
-        }))
+impl Live {
+    /// What limits the verdict, as sentences.
+    pub fn limits(&self) -> Vec<String> {
+        let mut limits = Vec::new();
+        if self.verdict == Verdict::Unknown {
+            return limits;
+        }
+        if self.replayed {
+            let text = "It made a harmless call, and was played what the hooks answered to yours.";
+            limits.push(text.to_owned());
+        }
+        if !self.unseen.is_empty() {
+            limits.push(format!("It was not shown {}.", self.unseen.join(", ")));
+        }
+        if self.assumes_trust {
+            limits.push("It was told to trust the project and its hooks.".to_owned());
+        }
+        limits
     }
 }

@@ -1,72 +1,76 @@
-//! A scripted model on loopback: it asks for one Write, and ends every other turn.
+//! A scripted model on loopback: it asks for one call, and ends every other turn.
+//!
+//! It is also the agent's proxy, and as that it refuses every request.
 
 use std::io::Read;
 use std::thread;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use tiny_http::{Header, Request, Response, Server};
 
+use super::protocol::{self, Protocol, Reply};
 use crate::error::{Error, Result};
 use crate::file::MIB;
 
-/// Serves while `client` runs with the server's address. Gives the number of turns asked for.
-pub fn serve<T>(write: &Value, client: impl FnOnce(&str) -> T) -> Result<(T, usize)> {
-    let server = Server::http("127.0.0.1:0")
-        .map_err(|cause| Error::new(format!("cannot listen on loopback: {cause}")))?;
-    let address = format!("http://{}", server.server_addr());
-    Ok(thread::scope(|scope| {
-        let turns = scope.spawn(|| {
-            server
-                .incoming_requests()
-                .fold(0, |turns, request| turns + answer(request, write, turns))
-        });
-        let result = client(&address);
-        server.unblock();
-        (result, turns.join().unwrap_or_default())
-    }))
+const FORBIDDEN: u16 = 403;
+
+pub struct Model {
+    server: Server,
+    pub url: String,
 }
 
-/// 1 if the request was a turn of the conversation, else 0.
-fn answer(mut request: Request, write: &Value, turns: usize) -> usize {
-    let body: Value =
-        serde_json::from_reader(request.as_reader().take(64 * MIB)).unwrap_or_default();
-    let is_turn = body["tools"]
-        .as_array()
-        .is_some_and(|tools| tools.iter().any(|tool| tool["name"] == "Write"));
-    let (block, delta, stop) = if is_turn && turns == 0 {
-        let block =
-            json!({ "type": "tool_use", "id": "toolu_exitproof", "name": "Write", "input": {} });
-        (
-            block,
-            json!({ "type": "input_json_delta", "partial_json": write.to_string() }),
-            "tool_use",
-        )
-    } else {
-        (
-            json!({ "type": "text", "text": "" }),
-            json!({ "type": "text_delta", "text": "done" }),
-            "end_turn",
-        )
-    };
-    let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
-    let message = json!({
-        "id": format!("msg_{turns}"), "type": "message", "role": "assistant", "model": body["model"],
-        "content": [], "usage": usage,
-    });
-    let events = [
-        json!({ "type": "message_start", "message": message }),
-        json!({ "type": "content_block_start", "index": 0, "content_block": block }),
-        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
-        json!({ "type": "content_block_stop", "index": 0 }),
-        json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
-        json!({ "type": "message_stop" }),
-    ];
-    let stream = events.map(|event| {
-        format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap_or_default())
-    });
-    let header =
-        Header::from_bytes("Content-Type", "text/event-stream").expect("the header is ASCII");
-    // A client that has gone needs no answer.
-    let _ = request.respond(Response::from_string(stream.concat()).with_header(header));
-    usize::from(is_turn)
+/// The one call that the model asks for.
+pub struct Script<'a> {
+    pub protocol: Protocol,
+    pub tool: &'a str,
+    pub input: &'a Value,
+}
+
+impl Model {
+    pub fn listen() -> Result<Self> {
+        let server = Server::http("127.0.0.1:0")
+            .map_err(|cause| Error::new(format!("cannot listen on loopback: {cause}")))?;
+        Ok(Self { url: format!("http://{}", server.server_addr()), server })
+    }
+
+    /// Serves while `client` runs. Gives its result and the number of turns that it asked for.
+    pub fn serve<T>(&self, script: &Script<'_>, client: impl FnOnce() -> T) -> (T, usize) {
+        thread::scope(|scope| {
+            let turns = scope.spawn(|| {
+                let mut turns = 0;
+                for request in self.server.incoming_requests() {
+                    script.answer(request, &mut turns);
+                }
+                turns
+            });
+            let result = client();
+            self.server.unblock();
+            (result, turns.join().unwrap_or_default())
+        })
+    }
+}
+
+impl Script<'_> {
+    fn answer(&self, mut request: Request, turns: &mut usize) {
+        // A proxy is asked for a host, where a server is asked for a path.
+        if !request.url().starts_with('/') {
+            let _ = request.respond(Response::empty(FORBIDDEN));
+            return;
+        }
+        let body: Value =
+            serde_json::from_reader(std::io::BufReader::new(request.as_reader().take(64 * MIB)))
+                .unwrap_or_default();
+        let mut reply = Reply::Done;
+        if protocol::offers(&body, self.tool) {
+            if *turns == 0 {
+                reply = Reply::Call { tool: self.tool, input: self.input };
+            }
+            *turns += 1;
+        }
+        let header =
+            Header::from_bytes("Content-Type", "text/event-stream").expect("the header is ASCII");
+        let stream = self.protocol.stream(reply, &body, *turns);
+        // A client that has gone needs no answer.
+        let _ = request.respond(Response::from_string(stream).with_header(header));
+    }
 }

@@ -82,7 +82,9 @@ fn live(report: &HookReport, live: &Live) -> String {
         _ => (GOOD, ", which agrees"),
     };
     let seen = format!("The real host: {}{relation}", word(live.verdict));
-    format!("{}: {}\n", paint(style, seen), live.reason)
+    let limits = live.limits().into_iter().map(|limit| format!("  {}\n", printable(&limit)));
+    let reason = live.reason.to_string();
+    format!("{}: {}\n{}", paint(style, seen), printable(&reason), limits.collect::<String>())
 }
 
 fn handler(own: &HandlerReport, effect: Option<&String>, width: usize) -> String {
