@@ -17,7 +17,7 @@ const REPLACED: &[(&str, &str)] = &[
     ("exit-with-empty-variable", "cdoe"), ("exit-with-function-output", "Output"),
     ("nu-ignore-drops-failure", "ignore"), ("pipestatus-in-zsh", "PIPESTATUS"),
     ("ps-file-other-extension", "txt"), ("ps-reason-ends-script", "Write"),
-    ("python-os-system", "os system"), ("tee-hides-failure", "tee"),
+    ("pwsh-pswhere", "PSWhere"), ("python-os-system", "os system"), ("tee-hides-failure", "tee"),
     ("zsh-status-is-read-only", "status"),
 ];
 
