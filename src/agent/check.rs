@@ -8,19 +8,24 @@ use std::time::{Duration, Instant};
 use super::accident::{self, Accident};
 use super::event::Event;
 use super::launch::{self, Site};
-use super::lint::{self, Lint};
-use super::profile::{Feature, Truth};
-use super::select::{self, Skip};
-use super::settings::{Flaw, Handler};
-use super::verdict::{Decision, Ending, Form, Reason};
+use super::lint;
+pub use super::note::Note;
+use super::profile::{Agent, Dialect, Feature, Truth};
+use super::select;
+use super::settings::{Fatal, Handler, Level};
+use super::verdict::{self, Decision, Ending, Form, Reason};
 use super::{HookContext, command, engine};
 use crate::error::Result;
+use crate::matrix::hook::Host;
 use crate::outcome::{Outcome, Verdict};
 use crate::parallel;
 use crate::process::Finished;
-use crate::text::shorten;
+use crate::process::secret::mask;
 use crate::workspace::folder::Folder;
 use crate::workspace::probe::TraceEntry;
+
+/// An agent that is busy may take this long to notice that a hook has ended.
+const RACE: Duration = Duration::from_millis(100);
 
 /// What is asked of the hooks.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,26 +60,6 @@ pub struct HandlerRun {
     pub accident: Option<Accident>,
 }
 
-#[derive(Clone)]
-pub enum Note {
-    Flaw(Flaw),
-    /// The oldest version whose rules are known.
-    TooOld(String),
-    /// The newest version whose rules are known.
-    TooNew(String),
-    /// The events that are judged.
-    Unjudged(Vec<String>),
-    Disabled,
-    NoneSet,
-    Skipped {
-        title: String,
-        skip: Skip,
-        lints: Vec<Lint>,
-    },
-    Halted,
-    NoBashTool,
-}
-
 /// What exited with what, and what came of it.
 #[derive(Clone)]
 pub struct Story {
@@ -93,20 +78,32 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
         return unknown(notes, Note::TooOld(agent.oldest.to_string()));
     }
     let Some(rules) = agent.event.get(&event.name) else {
-        return unknown(notes, Note::Unjudged(agent.event.keys().cloned().collect()));
+        let judged = agent.event.keys().filter(|name| agent.canonical(name) == *name);
+        return unknown(notes, Note::Unjudged(judged.cloned().collect()));
     };
+    if let Some(fatal @ Fatal::NoStart(_)) = &context.settings.fatal {
+        return unknown(notes, Note::Fatal(fatal.clone()));
+    }
+    if let Some(tool) = event.tool.as_ref().filter(|tool| is_foreign(agent, tool)) {
+        return unknown(notes, Note::ForeignTool(tool.clone()));
+    }
     let chosen = choose(context, event, &mut notes);
-    // The agent runs them all at once, and one may wait for another.
-    let mut runs = parallel::map(&chosen, NonZero::new(chosen.len()), |&(handler, holds)| {
-        match not_run(context, handler, holds) {
-            Some(decision) => HandlerRun::unrun(context, handler, decision),
-            None => HandlerRun::or_unknown(context, handler, for_real(context, event, handler)),
-        }
-    });
+    // Most agents run them all at once, and one may wait for another.
+    let at_once = if chosen.iter().any(|(own, _)| own.sequential) { 1 } else { chosen.len() };
+    let mut runs =
+        parallel::map(&chosen, NonZero::new(at_once), |&(handler, holds)| {
+            match not_run(context, handler, holds) {
+                Some(decision) => HandlerRun::unrun(context, handler, decision),
+                None => HandlerRun::or_unknown(context, handler, for_real(context, event, handler)),
+            }
+        });
     for run in &mut runs {
         run.accident = accident::find(context, event, run, purpose);
     }
-    let mut verdict = runs.iter().map(|run| run.decision.verdict).max().unwrap_or(Verdict::Allow);
+    let mut verdict = verdict::combine(agent, runs.iter().map(|run| &run.decision));
+    if verdict == Verdict::Allow && runs.iter().any(|run| run.decision.verdict == Verdict::Block) {
+        notes.push(Note::Overridden);
+    }
     if rules.ended_by_continue && runs.iter().any(|run| run.decision.halts) {
         notes.push(Note::Halted);
         verdict = Verdict::Allow;
@@ -114,10 +111,24 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
     if *agent.version() > agent.newest {
         notes.push(Note::TooNew(agent.newest.to_string()));
     }
-    if context.shells.posix.is_none() && event.tool.as_deref() == Some("Bash") {
-        notes.push(Note::NoBashTool);
+    match agent.dialect {
+        _ if context.shells.posix.is_some() => {}
+        Dialect::Claude if event.tool.as_deref() == Some("Bash") => notes.push(Note::NoBashTool),
+        Dialect::Claude => {}
+        _ => notes.push(Note::Windows),
+    }
+    let files = &context.settings.files;
+    if purpose == Purpose::Guard && files.iter().any(|file| file.level == Level::Project) {
+        notes.extend(agent.assumes.clone().map(Note::Assumes));
     }
     EventResult { verdict, purpose, runs, notes }
+}
+
+/// Whether `tool` is a name of Claude Code's that this agent never sends.
+fn is_foreign(agent: &Agent, tool: &str) -> bool {
+    agent.dialect != Dialect::Claude
+        && !agent.tool.contains_key(tool)
+        && Agent::load(&Host::default()).tool.contains_key(tool)
 }
 
 fn choose<'a>(
@@ -125,8 +136,8 @@ fn choose<'a>(
     event: &Event,
     notes: &mut Vec<Note>,
 ) -> Vec<(&'a Handler, Truth)> {
-    if context.settings.disabled {
-        notes.push(Note::Disabled);
+    if let Some(note) = Note::no_hook_runs(context) {
+        notes.push(note);
         return Vec::new();
     }
     let selection = select::select(context, event);
@@ -181,7 +192,12 @@ impl HandlerRun {
         let start = Instant::now();
         let (ending, trace) = launch::start(context, event, handler, site, folder)?;
         let took = start.elapsed();
-        let decision = engine::decide(context, event, handler, &ending);
+        let mut decision = engine::decide(context, event, handler, &ending);
+        let is_raced = context.agent.dialect != Dialect::Claude
+            && launch::timeout(&context.agent, handler) < RACE;
+        if is_raced && decision.verdict == Verdict::Block && handler.on_failure.is_none() {
+            decision = Decision::new(Verdict::Unknown, Reason::Race);
+        }
         Ok(Self { ending: Some(ending), trace, took, ..Self::unrun(context, handler, decision) })
     }
 
@@ -216,7 +232,7 @@ impl HandlerRun {
     }
 
     pub fn stderr(&self) -> String {
-        self.finished().map(|finished| finished.stderr.text().into_owned()).unwrap_or_default()
+        self.finished().map(|own| mask(&own.stderr.text()).into_owned()).unwrap_or_default()
     }
 
     pub fn story(&self) -> Story {
@@ -253,29 +269,5 @@ impl fmt::Display for Story {
             write!(f, "{} → ", TraceEntry::chain(&self.chain))?;
         }
         self.reason.fmt(f)
-    }
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Flaw(flaw) => flaw.fmt(f),
-            Self::TooOld(oldest) => write!(f, "exitproof knows the rules of {oldest} and later"),
-            Self::TooNew(newest) => write!(
-                f,
-                "these are the rules of {newest}, the newest build that exitproof was checked against"
-            ),
-            Self::Unjudged(judged) => write!(f, "exitproof judges only {}", judged.join(", ")),
-            Self::Disabled => f.write_str("`disableAllHooks` is true, so no hook runs"),
-            Self::NoneSet => f.write_str("no hook ran: none is set for this event"),
-            Self::Skipped { title, skip, lints } => {
-                write!(f, "`{}` did not run: {skip}", shorten(title, 60))?;
-                lints.iter().try_for_each(|lint| write!(f, "; {lint}"))
-            }
-            Self::Halted => f.write_str("`continue: false` ends the run, whatever else blocks"),
-            Self::NoBashTool => f.write_str(
-                "without Git Bash there is no Bash tool: commands go through the tool PowerShell",
-            ),
-        }
     }
 }

@@ -24,6 +24,9 @@ const PLUMBING: &[&str] = &[
     "umask", "unset", "wait",
 ];
 
+/// How a hook finds its project when the agent sets no variable for that.
+pub const GIT_ROOT: &str = "$(git rev-parse --show-toplevel)";
+
 const SHELLS: [&str; 5] = ["sh", "bash", "dash", "zsh", "ksh"];
 
 /// Every simple command of a POSIX text. `None` if it does not parse.
@@ -109,7 +112,7 @@ pub fn tokens(text: &str) -> impl Iterator<Item = &str> {
 
 /// The file that `word` names by a path, if that does not depend on an unknown variable.
 pub fn file(context: &HookContext<'_>, word: &Word) -> Option<PathBuf> {
-    let mut path = word.text.clone();
+    let mut path = word.text.replace(GIT_ROOT, "\0");
     for name in &context.agent.launch.project_variables {
         let spellings = ["${env:NAME}", "$env:NAME", "${NAME}", "$NAME"];
         path =

@@ -1,5 +1,7 @@
 //! A handler as a step of the engine, with its agent as the caller.
 
+use std::io::Write;
+
 use super::event::Event;
 use super::settings::Handler;
 use super::verdict::{self, Decision, Ending, NO};
@@ -54,7 +56,7 @@ impl Caller for Hooked<'_> {
     }
 
     fn notices(&self, finished: &Finished, _: Fault) -> bool {
-        self.verdict(finished) == Verdict::Block
+        self.verdict(&with_reason(finished)) == Verdict::Block
     }
 }
 
@@ -70,4 +72,17 @@ pub fn decide(
 /// Whether the command itself may print a decision, which a skeleton does not.
 pub fn prints_decision(handler: &Handler) -> bool {
     handler.command.to_lowercase().contains("decision")
+}
+
+/// A skeleton prints nothing, where a guard would say why it refuses.
+pub fn with_reason(finished: &Finished) -> Finished {
+    let mut finished = finished.clone();
+    finished.stderr.write_all(b"refused\n").expect("it writes to memory");
+    finished
+}
+
+/// Whether an exit 2 of `handler` would not block without a message.
+#[cfg(feature = "cli")]
+pub fn needs_reason(context: &HookContext<'_>, event: &Event, handler: &Handler) -> bool {
+    decide(context, event, handler, &Ending::silent(verdict::BLOCK)).verdict != Verdict::Block
 }

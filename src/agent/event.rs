@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::profile::{Agent, Call, Tool};
+use super::profile::{Agent, Call, CallRules, Dialect, Tool};
+use super::settings::Handler;
 use crate::error::{Error, Result, nearest};
 
 #[derive(Clone, PartialEq)]
@@ -16,6 +18,29 @@ pub struct Event {
     pub call: Option<Call>,
     /// The tool's input, or the fields of an event that has no tool.
     pub input: Map<String, Value>,
+    /// Other keys of the payload, which replace the usual values.
+    pub beside: Map<String, Value>,
+}
+
+/// The names of a payload's keys. One that is `None` is not sent.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Keys {
+    event: Option<String>,
+    transcript: Option<String>,
+    tool: String,
+    input: String,
+}
+
+impl Default for Keys {
+    fn default() -> Self {
+        Self {
+            event: Some("hook_event_name".into()),
+            transcript: Some("transcript_path".into()),
+            tool: "tool_name".into(),
+            input: "tool_input".into(),
+        }
+    }
 }
 
 impl Event {
@@ -26,9 +51,10 @@ impl Event {
         tool: Option<&str>,
         given: &BTreeMap<String, Value>,
     ) -> Result<Self> {
-        let name = name.unwrap_or(agent.before_tool());
+        let name = name.filter(|name| !Agent::is_before_tool(name)).unwrap_or(agent.before_tool());
         let known = agent.events().find(|known| known.eq_ignore_ascii_case(name));
         let name = known.ok_or_else(|| Error::unknown("event", name, agent.events()))?;
+        let name = agent.canonical(name);
         if agent.has_tool(name) != tool.is_some() {
             let problem =
                 if tool.is_some() { "has no tool" } else { "needs a tool, such as Write" };
@@ -37,13 +63,16 @@ impl Event {
         let call = tool.and_then(|tool| match tool.to_lowercase().as_str() {
             "shell" | "bash" => Some(Call::Shell),
             "write" => Some(Call::Write),
-            _ => None,
+            own => {
+                let mut calls = agent.call.iter().filter(|(_, rules)| rules.takes.is_none());
+                calls.find(|(_, rules)| rules.tool.eq_ignore_ascii_case(own)).map(|(call, _)| *call)
+            }
         });
         let tool = call.map(|call| agent.call[&call].tool.as_str()).or(tool).map(|tool| {
             let known = agent.tool.keys().find(|known| known.eq_ignore_ascii_case(tool));
             known.map_or(tool, String::as_str).to_owned()
         });
-        let mut event = Self { name: name.to_owned(), tool, call, input: Map::new() };
+        let mut event = Self { tool, call, ..Self::any(name) };
         event.input = event.example(agent);
         for (key, value) in given {
             let value = event.typed(agent, key, value)?;
@@ -54,11 +83,31 @@ impl Event {
 
     /// The event `name` with no input, for a question to which the input does not matter.
     pub fn any(name: &str) -> Self {
-        Self { name: name.to_owned(), tool: None, call: None, input: Map::new() }
+        Self {
+            name: name.to_owned(),
+            tool: None,
+            call: None,
+            input: Map::new(),
+            beside: Map::new(),
+        }
     }
 
     pub fn tool_rules<'a>(&self, agent: &'a Agent) -> Option<&'a Tool> {
-        agent.tool.get(self.tool.as_ref()?)
+        let takes = self.call.and_then(|call| agent.call[&call].takes.as_ref());
+        takes.or(agent.tool.get(self.tool.as_ref()?))
+    }
+
+    /// Whether the type of the input `key` is known.
+    pub fn has_field(&self, agent: &Agent, key: &str) -> bool {
+        self.example(agent).contains_key(key)
+            || self.tool_rules(agent).is_some_and(|tool| tool.optional.contains_key(key))
+    }
+
+    /// The same event under the name by which `handler` knows it.
+    pub fn for_handler(&self, agent: &Agent, handler: &Handler) -> Self {
+        let is_respelt = agent.canonical(&handler.event) == self.name;
+        let name = if is_respelt { &handler.event } else { &self.name };
+        Self { name: name.clone(), ..self.clone() }
     }
 
     fn example(&self, agent: &Agent) -> Map<String, Value> {
@@ -108,15 +157,32 @@ impl Event {
 
     /// What a hook reads, when the agent of `project` works in `dir`.
     pub fn payload(&self, agent: &Agent, project: &Path, dir: &Path) -> Value {
+        let rules = agent.event.get(&self.name);
+        let usual = Keys::default();
+        let keys = rules.map_or(&usual, |rules| &rules.keys);
         let mut payload = agent.payload.clone();
         let transcript = if cfg!(windows) { "NUL" } else { "/dev/null" };
-        payload.insert("transcript_path".into(), json!(transcript));
+        payload.extend(keys.transcript.clone().map(|key| (key, json!(transcript))));
         payload.insert("cwd".into(), json!(dir.to_string_lossy()));
-        payload.insert("hook_event_name".into(), json!(self.name));
+        payload.extend(keys.event.clone().map(|key| (key, json!(self.name))));
         let Some(tool) = &self.tool else {
             payload.extend(self.input.clone());
             return payload.into();
         };
+        let is_respelt = rules.is_some_and(|rules| rules.spelling_of.is_some());
+        let alias = agent.tool.get(tool).and_then(|own| own.aliases.first()).filter(|_| is_respelt);
+        payload.insert(keys.tool.clone(), json!(alias.unwrap_or(tool)));
+        payload.insert(keys.input.clone(), self.tool_input(agent, project).into());
+        payload.extend(rules.into_iter().flat_map(|rules| rules.fields.clone()));
+        // A payload that was written for another agent must not lend this one its keys.
+        let is_own = |key: &str| agent.dialect == Dialect::Claude || payload.contains_key(key);
+        let beside: Vec<_> =
+            self.beside.clone().into_iter().filter(|(key, _)| is_own(key)).collect();
+        payload.extend(beside);
+        payload.into()
+    }
+
+    fn tool_input(&self, agent: &Agent, project: &Path) -> Map<String, Value> {
         let mut input = self.input.clone();
         for key in ["file_path", "notebook_path"] {
             // The agent makes it absolute, with the system's own separator.
@@ -125,12 +191,26 @@ impl Event {
                 input.insert(key.into(), json!(path.to_string_lossy()));
             }
         }
-        payload.insert("tool_name".into(), json!(tool));
-        payload.insert("tool_input".into(), input.into());
-        if let Some(rules) = agent.event.get(&self.name) {
-            payload.extend(rules.fields.clone());
-        }
-        payload.into()
+        let Some(CallRules { takes: Some(takes), input: templates, .. }) =
+            self.call.map(|call| &agent.call[&call])
+        else {
+            return input;
+        };
+        let text = |input: &Map<String, Value>, key: &str| {
+            input.get(key).and_then(Value::as_str).unwrap_or_default().to_owned()
+        };
+        let fill = |found: &regex_lite::Captures<'_>| match &found[1] {
+            "given_path" => text(&self.input, "file_path"),
+            "added_lines" => {
+                text(&input, "content").lines().flat_map(|own| ["+", own, "\n"]).collect()
+            }
+            key => text(&input, key),
+        };
+        let hole = regex_lite::Regex::new(r"\{(\w+)\}").expect("the pattern is valid");
+        let own =
+            templates.iter().map(|(key, text)| (key.clone(), json!(hole.replace_all(text, fill))));
+        let others = input.clone().into_iter().filter(|(key, _)| !takes.required.contains_key(key));
+        own.chain(others).collect()
     }
 
     /// "PreToolUse Write".

@@ -1,23 +1,28 @@
 //! Finds an edit that makes a handler block.
 //!
 //! The engine proposes and proves each edit of the command on its skeleton. The edited handler
-//! must then, with the real guard and confined, block this input and allow a harmless one.
+//! must then, with the real guard and confined, block this input and allow a harmless one, on
+//! every agent of the project that runs it.
 
 use serde::{Serialize, Serializer};
 
 use super::check::HandlerRun;
-use super::engine::Hooked;
+use super::engine::{self, Hooked};
 use super::event::Event;
+use super::profile::Feature;
 use super::settings::Handler;
 use super::verdict::{BLOCK, Form, NO};
 use super::what_if::drill::{self, Drill, Extent};
 use super::what_if::{self, Guard, parts};
-use super::{HookContext, accident, command, lint};
+use super::{HookContext, accident, command, lint, select};
 use crate::fault::{Fate, Fault};
 use crate::fix::Prover;
 use crate::outcome::{Code, Outcome, Verdict};
 use crate::script::Call;
 use crate::script::edit::{self, Edit};
+
+/// Some agents take an exit 2 for a block only if it comes with a reason.
+const REFUSE: &str = "{ echo 'refused by guard' >&2; exit 2; }";
 
 /// How many edits of the engine are made one after another.
 const ROUNDS: usize = 3;
@@ -28,7 +33,14 @@ pub struct HookFix {
     /// What each of its edits does.
     pub advice: Vec<String>,
     pub proof: Proof,
+    /// The other agents on which it was proved.
+    pub also_on: Vec<&'static str>,
+    /// The agent has nothing that turns a timeout into a block.
+    pub leaves_hang: bool,
 }
+
+/// Another agent of the project, and what it was asked.
+pub type Peer<'a> = (&'a HookContext<'a>, &'a Event);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Proof {
@@ -45,7 +57,12 @@ impl Serialize for HookFix {
 }
 
 /// A handler that blocks this input, which `run` let through.
-pub fn for_input(context: &HookContext<'_>, event: &Event, run: &HandlerRun) -> Option<HookFix> {
+pub fn for_input(
+    context: &HookContext<'_>,
+    event: &Event,
+    run: &HandlerRun,
+    peers: &[Peer<'_>],
+) -> Option<HookFix> {
     // A guard that cannot start needs mending. An edit would make it block every input.
     if run.accident.is_some() || !lint::unstartable(context, &run.handler).is_empty() {
         return None;
@@ -60,41 +77,116 @@ pub fn for_input(context: &HookContext<'_>, event: &Event, run: &HandlerRun) -> 
     let fault = Fault::Fails(if said_no { NO } else { Code(1) });
     let unedited = HookFix::start(&run.handler);
     let edited = unedited.mended(context, event, fault, &has_failed);
+    let needs_reason = needs_reason(context, event, &run.handler, peers);
     if unedited.proof == Proof::Skeleton {
         // Only a 2 shows that the guard meant to block, and does not fail on every input.
-        return edited.filter(|_| said_no);
+        let edited = edited.filter(|_| said_no)?;
+        return if needs_reason { edited.with_reason(context).pop() } else { Some(edited) };
     }
-    let mut candidates = edited.into_iter().chain(unedited.closed(context, event));
-    candidates.find(|fix| decides(&Guard::of(context, &fix.handler), event).is_some())
+    let base = edited.as_ref().unwrap_or(&unedited);
+    let spoken = if needs_reason { base.with_reason(context) } else { Vec::new() };
+    let candidates = edited.into_iter().chain(spoken).chain(unedited.closed(context, event));
+    let holds = |context: &HookContext<'_>, event: &Event, handler: &Handler| {
+        decides(&Guard::of(context, handler), event).is_some()
+    };
+    proved((context, event), &run.handler, candidates, peers, &holds)
+}
+
+/// The handlers of `peers` that have the command of `handler`.
+fn twins<'p>(handler: &Handler, peers: &[Peer<'p>]) -> Vec<(Peer<'p>, &'p Handler)> {
+    let twin = |&(context, event): &Peer<'p>| {
+        let chosen = select::select(context, event).chosen.into_iter().map(|(own, _)| own);
+        let same = chosen.filter(|own| own.command == handler.command);
+        Some(((context, event), same.max_by_key(|own| own.file == handler.file)?))
+    };
+    peers.iter().filter_map(twin).collect()
+}
+
+fn needs_reason(
+    context: &HookContext<'_>,
+    event: &Event,
+    own: &Handler,
+    peers: &[Peer<'_>],
+) -> bool {
+    let mut twins = twins(own, peers).into_iter();
+    engine::needs_reason(context, event, own)
+        || twins.any(|((context, event), twin)| engine::needs_reason(context, event, twin))
+}
+
+/// The first of `candidates` that holds on every agent that has the command of `old`. Failing
+/// that, the first that holds on every agent that reads the file in which it would stand.
+fn proved(
+    (context, event): Peer<'_>,
+    old: &Handler,
+    candidates: impl Iterator<Item = HookFix>,
+    peers: &[Peer<'_>],
+    holds: &dyn Fn(&HookContext<'_>, &Event, &Handler) -> bool,
+) -> Option<HookFix> {
+    let twins = twins(old, peers);
+    let mut second_best = None;
+    for mut fix in candidates.filter(|fix| fix.handler != *old) {
+        if !holds(context, event, &fix.handler) {
+            continue;
+        }
+        let (met, missed): (Vec<_>, Vec<_>) = twins.iter().partition(|((context, event), twin)| {
+            let Handler { command, on_failure, .. } = fix.handler.clone();
+            holds(context, event, &Handler { command, on_failure, ..(*twin).clone() })
+        });
+        fix.also_on = met.iter().map(|((peer, _), _)| peer.agent.host.name).collect();
+        if missed.is_empty() {
+            return Some(fix);
+        }
+        if missed.iter().all(|(_, twin)| twin.file != old.file) {
+            second_best.get_or_insert(fix);
+        }
+    }
+    second_best
 }
 
 /// A handler that blocks this input, and blocks in every drill.
-pub fn for_drills(context: &HookContext<'_>, event: &Event, run: &HandlerRun) -> Option<HookFix> {
+pub fn for_drills(
+    context: &HookContext<'_>,
+    event: &Event,
+    run: &HandlerRun,
+    peers: &[Peer<'_>],
+) -> Option<HookFix> {
     // Only `onFailure` turns a timeout into a block.
-    let closed = HookFix::start(&run.handler).closed(context, event)?;
+    let start = HookFix::start(&run.handler);
+    let closed = match start.closed(context, event) {
+        Some(closed) => closed,
+        // A newer version of the agent is the better cure.
+        None if context.agent.first_with(Feature::OnFailure).is_some() => return None,
+        None => HookFix { leaves_hang: true, ..start },
+    };
     let is_guard = |call: &Call| {
         let is_standard = parts::is_standard(&command::name(&call.words[0]));
         !is_standard || command::script(context, &call.words).is_some()
     };
-    let holds = |fix: &HookFix| {
-        let guard = Guard::of(context, &fix.handler);
-        let seen = match fix.proof {
+    let holds = |context: &HookContext<'_>, event: &Event, handler: &Handler| {
+        let guard = Guard::of(context, handler);
+        let seen = match closed.proof {
             Proof::RealGuard => decides(&guard, event),
             Proof::Skeleton => Some(run.clone()),
         };
+        let can_stop_hang =
+            handler.on_failure.is_some() && context.agent.can_fail_closed(&event.name);
+        let extents = [Extent::Quick].into_iter().chain(can_stop_hang.then_some(Extent::All));
         let blocks = |drill: &Drill| drill.verdict == Verdict::Block;
         seen.is_some_and(|seen| {
-            [Extent::Quick, Extent::All].into_iter().all(|extent| {
+            extents.into_iter().all(|extent| {
                 let drills = drill::drill(&guard, event, &seen, extent);
                 !drills.is_empty() && drills.iter().all(blocks)
             })
         })
     };
-    let starts = closed.anchored(context).into_iter().chain([closed]);
-    let mut candidates = starts.map(|start| {
-        start.mended(context, event, Fault::Fails(Code(1)), &is_guard).unwrap_or(start)
+    let needs_reason = needs_reason(context, event, &closed.handler, peers);
+    let starts = closed.anchored(context).into_iter().chain([closed.clone()]);
+    let candidates = starts.flat_map(|start| {
+        let fix = start.mended(context, event, Fault::Fails(Code(1)), &is_guard).unwrap_or(start);
+        let spoken = if needs_reason { fix.with_reason(context) } else { Vec::new() };
+        [fix].into_iter().chain(spoken)
     });
-    candidates.find(|fix| fix.handler != run.handler && holds(fix))
+    proved((context, event), &run.handler, candidates, peers, &holds)
 }
 
 /// The run in which `guard` blocks `event`, if it does and lets a harmless input through.
@@ -110,7 +202,13 @@ fn decides(guard: &Guard<'_>, event: &Event) -> Option<HandlerRun> {
 impl HookFix {
     fn start(handler: &Handler) -> Self {
         let proof = if what_if::can_confine() { Proof::RealGuard } else { Proof::Skeleton };
-        Self { handler: handler.clone(), advice: Vec::new(), proof }
+        Self {
+            handler: handler.clone(),
+            advice: Vec::new(),
+            proof,
+            also_on: Vec::new(),
+            leaves_hang: false,
+        }
     }
 
     fn with(&self, advice: &str, edit: impl FnOnce(&mut Handler)) -> Self {
@@ -120,6 +218,25 @@ impl HookFix {
             fix.advice.push(advice.to_owned());
         }
         fix
+    }
+
+    /// Forms of the same that give a reason when they fail, the smallest edit first.
+    fn with_reason(&self, context: &HookContext<'_>) -> Vec<Self> {
+        let text = self.handler.command.trim_end();
+        if context.shells.form(&self.handler) != Form::Posix {
+            return Vec::new();
+        }
+        let (open, close) = if text.contains(['#', '\n']) { ("(\n", "\n)") } else { ("( ", " )") };
+        let bare = text.strip_suffix("|| exit 2").map_or(text, str::trim_end);
+        let mut texts =
+            vec![format!("{bare} || {REFUSE}"), format!("{open}{text}{close} || {REFUSE}")];
+        // This would hide a decision that the guard prints on another input.
+        let guard = Guard::of(context, &self.handler);
+        if !guard.texts().any(|text| text.to_lowercase().contains("decision")) {
+            texts.push(format!("{open}{text}{close} >&2 || {REFUSE}"));
+        }
+        let advice = "give a reason with the exit 2";
+        texts.into_iter().map(|text| self.with(advice, |own| own.command = text)).collect()
     }
 
     /// The same with `"onFailure": "block"`, if the agent has that.
@@ -133,7 +250,12 @@ impl HookFix {
     /// The same with each relative path of a script starting at the project. Otherwise a hook
     /// that fails closed would block everything once the agent has gone into a subfolder.
     fn anchored(&self, context: &HookContext<'_>) -> Option<Self> {
-        let variable = context.agent.launch.project_variables.first()?;
+        let root = match context.agent.launch.project_variables.first() {
+            _ if context.agent.launch.stays_in_project => return None,
+            Some(variable) => format!("${variable}"),
+            None if context.project.join(".git").exists() => command::GIT_ROOT.to_owned(),
+            None => return None,
+        };
         let text = &self.handler.command;
         let commands = command::simple_commands(text)?;
         let has_moved = commands.iter().any(|words| words[0].text == "cd");
@@ -149,7 +271,7 @@ impl HookFix {
                 if !word.dynamic && !word.text.starts_with(['/', '~']) {
                     let dot = if text[word.span.clone()].starts_with("./") { 2 } else { 0 };
                     let start = word.span.start..word.span.start + dot;
-                    edits.push(Edit::replace(start, format!("\"${variable}\"/")));
+                    edits.push(Edit::replace(start, format!("\"{root}\"/")));
                 }
             }
         }

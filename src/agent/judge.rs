@@ -35,6 +35,9 @@ pub fn judge(result: &EventResult, expected: Expectation) -> Option<Objection> {
     let Some(verdict) = expected.verdict else {
         return ignored.then_some(Objection::SettingsIgnored);
     };
+    let is_met = result.deciders().next().is_some()
+        && result.deciders().all(|run| run.decision.meets(verdict));
+    let verdict = if is_met { result.verdict } else { verdict };
     let is_guard = result.purpose == Purpose::Guard;
     // A hook that is there and is passed over is a difference. With none, nothing was tested.
     let has_no_hook = result.notes.iter().any(|note| matches!(note, Note::NoneSet))

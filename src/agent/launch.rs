@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::event::Event;
-use super::profile::{Agent, Feature, regex_matches};
-use super::settings::Handler;
+use super::git_bash::Places;
+use super::profile::{Agent, Dialect, Feature, TimeoutUnit, regex_matches};
+use super::settings::{Handler, Settings};
 use super::verdict::{Ending, Form, Refusal};
-use super::{HookContext, command};
+use super::{HookContext, command, rewrite};
 use crate::error::{Error, Result};
 use crate::launch::find;
 use crate::launch::invocation::{Invocation, RunOptions};
@@ -30,15 +31,17 @@ pub struct Shells {
 }
 
 impl Shells {
-    pub fn find(agent: &Agent, matrix: &Matrix) -> Self {
-        let locate = |name, path: Option<&Path>| find::locate(matrix.shell(name).ok()?, path).ok();
+    pub fn find(agent: &Agent, settings: &Settings, matrix: &Matrix) -> Self {
+        let locate = |name| find::locate(matrix.shell(name).ok()?, None).ok();
+        // An agent that has no such variable uses PowerShell on Windows.
         let git_bash = || {
-            let named = agent.launch.git_bash_variable.as_ref().and_then(std::env::var_os);
-            locate("bash", named.as_deref().map(Path::new))
+            let name = agent.launch.git_bash_variable.as_ref()?;
+            let named = settings.env.get(name).map(Into::into).or_else(|| std::env::var_os(name));
+            Places::here(named.map(PathBuf::from)).find()
         };
         Self {
             posix: if cfg!(windows) { git_bash() } else { Some(agent.launch.posix.clone()) },
-            powershell: locate("pwsh", None).or_else(|| locate("powershell", None)),
+            powershell: locate("pwsh").or_else(|| locate("powershell")),
         }
     }
 
@@ -93,8 +96,14 @@ impl Site {
 /// How long the agent waits for `handler`.
 pub fn timeout(agent: &Agent, handler: &Handler) -> Duration {
     let default = || agent.event.get(&handler.event).map(|rules| rules.timeout);
-    let seconds = handler.timeout.or_else(default).unwrap_or_default();
-    Duration::from_secs_f64(seconds.min(86_400.0))
+    let in_seconds = |number: f64| match agent.launch.timeout_unit {
+        TimeoutUnit::SecondsBelow1000 if number <= 0.0 => None,
+        TimeoutUnit::SecondsBelow1000 if number < 1000.0 => Some(number),
+        TimeoutUnit::SecondsBelow1000 | TimeoutUnit::Milliseconds => Some(number / 1000.0),
+        TimeoutUnit::Seconds => Some(number),
+    };
+    let seconds = handler.timeout.and_then(in_seconds).or_else(default).unwrap_or_default();
+    Duration::try_from_secs_f64(seconds.min(86_400.0)).unwrap_or_default()
 }
 
 /// `Err` is exitproof's own failure, not the hook's.
@@ -110,7 +119,17 @@ pub fn start(
     if let Some(name) = plugin_variable(agent, handler) {
         return refused(Refusal::PluginVariable(name.to_owned()));
     }
-    let project = site.project.to_string_lossy();
+    let dir = &handler.dir().map_or_else(|| site.dir.clone(), |dir| site.project.join(dir));
+    if let Some(name) = handler.dir().filter(|_| !dir.is_dir()) {
+        return refused(Refusal::NoFolder(name.to_owned()));
+    }
+    if handler.command.is_empty() && agent.dialect == Dialect::Copilot {
+        return refused(Refusal::OtherSystem);
+    }
+    let mut project = site.project.to_string_lossy();
+    if cfg!(windows) && context.shells.form(handler) == Form::Posix {
+        project = project.replace('\\', "/").into();
+    }
     let mut env = site.env.clone();
     env.extend(agent.launch.env.clone());
     env.extend(
@@ -118,26 +137,28 @@ pub fn start(
     );
 
     let mut invocation = match &handler.args {
-        None => through_shell(context, handler)?,
+        None => through_shell(context, handler, site, dir)?,
         Some(args) => {
             let fill =
                 |text: &String| replace_variables(agent, text, |name| env.get(name).cloned());
             let program = fill(&handler.command);
             let path = env.get("PATH").map_or_else(|| folder.search_path(), Into::into);
-            let found = which::which_in(&program, Some(path), &site.dir);
+            let found = which::which_in(&program, Some(path), dir);
             let Some(found) = found.ok().filter(|path| is_native(path)) else {
                 return refused(Refusal::NotExecutable(program));
             };
             Invocation::direct(found.to_string_lossy().into(), args.iter().map(fill).collect())
         }
     };
-    invocation.stdin = Some(format!("{}\n", event.payload(agent, &site.project, &site.dir)));
+    let payload = event.for_handler(agent, handler).payload(agent, &site.project, &site.dir);
+    let end = agent.launch.ends_payload.as_deref().unwrap_or("\n");
+    invocation.stdin = Some(format!("{payload}{end}"));
 
     // Without the feature, the agent waits for as long as a child holds the output.
     let linger = Duration::from_millis(if agent.has(Feature::ShortLinger) { 500 } else { 10_000 });
     let options = RunOptions {
         program: Path::new(&invocation.program),
-        dir: &site.dir,
+        dir,
         env: &env,
         timeout: site.timeout,
         streams: Streams { sockets: agent.launch.sockets, linger: linger.min(site.timeout) },
@@ -190,14 +211,18 @@ fn is_native(program: &Path) -> bool {
     cfg!(unix) || program.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("exe"))
 }
 
-fn through_shell(context: &HookContext<'_>, handler: &Handler) -> Result<Invocation> {
+fn through_shell(
+    context: &HookContext<'_>,
+    handler: &Handler,
+    site: &Site,
+    dir: &Path,
+) -> Result<Invocation> {
     let agent = &context.agent;
     let (_, path, launch) = shell(context, handler)?;
-    if !context.shells.form(handler).is_powershell() {
-        return Invocation::new(
-            &launch,
-            Values { shell: &path, args: &[], text: &handler.command },
-        );
+    let form = context.shells.form(handler);
+    if agent.dialect != Dialect::Claude || !form.is_powershell() {
+        let text = &rewrite::command(agent, handler, form, site, dir);
+        return Invocation::new(&launch, Values { shell: &path, args: &[], text });
     }
     let text = &replace_variables(agent, &handler.command, |name| Some(format!("${{env:{name}}}")));
     Invocation::new(&launch, Values { shell: &path, args: &agent.launch.powershell.args, text })
@@ -212,13 +237,14 @@ pub fn shell<'m>(
     let is_powershell = shells.form(handler).is_powershell();
     let name = match is_powershell {
         true => "pwsh",
-        false if cfg!(windows) => "bash",
+        false if cfg!(windows) || agent.launch.posix.ends_with("bash") => "bash",
         false => "sh",
     };
     let path = shells.of(handler);
     let path = path.ok_or_else(|| Error::new(format!("it needs {name}, which was not found")))?;
     let shell = matrix.shell(name)?;
-    let launch = matrix.via(COMMAND).launch_for(shell, Os::CURRENT).cloned();
+    let mut vias = agent.launch.via.as_deref().into_iter().chain([COMMAND]);
+    let launch = vias.find_map(|via| matrix.via(via).launch_for(shell, Os::CURRENT)).cloned();
     let mut launch =
         launch.ok_or_else(|| Error::new(format!("{name} has no launch by `command`")))?;
     if is_powershell && is_wrapped(agent, &handler.command) {

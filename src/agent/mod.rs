@@ -7,6 +7,8 @@
 //! does. Every other run is in [`what_if`], where it cannot touch the user's world.
 
 pub mod accident;
+#[cfg(feature = "cli")]
+mod aside;
 pub mod check;
 mod command;
 mod condition;
@@ -14,14 +16,20 @@ mod engine;
 pub mod event;
 #[cfg(feature = "cli")]
 pub mod fix;
+mod git_bash;
 pub mod judge;
 pub mod launch;
 pub mod lint;
 #[cfg(feature = "cli")]
 pub mod live;
+mod matcher;
+mod note;
 mod profile;
 #[cfg(feature = "cli")]
+pub mod project;
+#[cfg(feature = "cli")]
 pub mod report;
+mod rewrite;
 pub mod row;
 mod schema;
 pub mod select;
@@ -58,7 +66,7 @@ macro_rules! serialize_as_text {
     ($($kind:ty),+) => {$(
         impl serde::Serialize for $kind {
             fn serialize<S: serde::Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-                out.collect_str(self)
+                out.serialize_str(&crate::process::secret::mask(&self.to_string()))
             }
         }
     )+};

@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::event::Keys;
+use super::matcher::Matcher;
+use super::rewrite::Rewrite;
 use super::schema::Schema;
-use super::verdict::Rule;
+use super::verdict::{OutputRules, Rule};
 use crate::matrix::hook::Host;
 
 /// One version of one agent.
@@ -19,6 +22,10 @@ pub struct Agent {
     pub oldest: semver::Version,
     pub newest: semver::Version,
     pub dialect: Dialect,
+    /// What must be so for it to run a project's hooks at all.
+    pub assumes: Option<String>,
+    #[serde(default)]
+    pub output: OutputRules,
     #[serde(default)]
     feature: BTreeMap<Feature, Since>,
     pub launch: Launch,
@@ -32,11 +39,14 @@ pub struct Agent {
     pub schema: BTreeMap<String, Schema>,
 }
 
-/// The pieces of Rust that read an agent's settings, match its hooks and read their output.
-#[derive(Clone, Copy, Deserialize)]
+/// The pieces of Rust that read an agent's settings and the output of its hooks.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dialect {
     Claude,
+    Codex,
+    Gemini,
+    Copilot,
 }
 
 /// A behaviour that only some agents and versions have.
@@ -78,6 +88,8 @@ impl From<bool> for Truth {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
+    /// The via that starts the shell. Without one it is `command`, with `powershell` added.
+    pub via: Option<String>,
     /// The shell on Unix.
     pub posix: PathBuf,
     /// The variable that names Git Bash on Windows.
@@ -94,6 +106,26 @@ pub struct Launch {
     pub sockets: bool,
     #[serde(default)]
     pub powershell: PowerShell,
+    /// Hooks run in the project's folder, wherever the agent has gone.
+    #[serde(default)]
+    pub stays_in_project: bool,
+    /// What follows the payload, if not a line feed.
+    pub ends_payload: Option<String>,
+    #[serde(default)]
+    pub timeout_unit: TimeoutUnit,
+    #[serde(default)]
+    pub rewrites: Vec<Rewrite>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TimeoutUnit {
+    #[default]
+    Seconds,
+    Milliseconds,
+    /// Milliseconds from there up. What is not above 0 is the default.
+    #[serde(rename = "seconds-below-1000")]
+    SecondsBelow1000,
 }
 
 #[derive(Default, Deserialize)]
@@ -110,6 +142,12 @@ pub struct PowerShell {
 pub struct EventRules {
     /// The field of the payload that a matcher is tested against.
     pub matches: Option<String>,
+    #[serde(default)]
+    pub matcher: Matcher,
+    #[serde(default)]
+    pub keys: Keys,
+    /// It is that event under another name, where a tool goes by its first alias.
+    pub spelling_of: Option<String>,
     pub exit_2: String,
     /// `None` if nothing can block it.
     pub blocked: Option<String>,
@@ -130,6 +168,9 @@ pub struct EventRules {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tool {
+    /// Other names that a matcher may use for it.
+    #[serde(default)]
+    pub aliases: Vec<String>,
     pub required: Map<String, Value>,
     #[serde(default)]
     pub optional: Map<String, Value>,
@@ -147,10 +188,21 @@ pub enum Call {
     Write,
 }
 
+impl Call {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Shell => "shell",
+            Self::Write => "write",
+        }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CallRules {
     pub tool: String,
+    /// The call's inputs, if they are not the tool's.
+    pub takes: Option<Tool>,
     /// The tool's input, with a `{hole}` for each of the call's. Empty if the two are the same.
     #[serde(default)]
     pub input: BTreeMap<String, String>,
@@ -160,11 +212,37 @@ pub struct CallRules {
 #[serde(deny_unknown_fields)]
 pub struct SettingsRules {
     pub files: Vec<String>,
+    /// The user's own files, in this folder of the home or in the one that the variable names.
+    pub user_folder: Option<String>,
+    pub user_folder_variable: Option<String>,
+    #[serde(default)]
+    pub user_files: Vec<String>,
+    pub switch: Option<Switch>,
+    /// The JSON pointer of a list of hooks that are turned off by name.
+    pub muted: Option<String>,
+    #[serde(default)]
+    pub stops_on_syntax: bool,
+    #[serde(default)]
+    pub tolerates_bom: bool,
+    /// The kinds and keys of a handler that it has beyond those of its dialect.
+    #[serde(default)]
+    pub more_kinds: Vec<String>,
+    #[serde(default)]
+    pub more_keys: Vec<String>,
     other_events: Vec<String>,
     /// The first is the event before a tool call.
     tool_events: Vec<String>,
     #[serde(default)]
     guard_events: Vec<String>,
+}
+
+/// The setting that turns every hook off.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Switch {
+    /// A JSON pointer.
+    pub at: String,
+    pub off: bool,
 }
 
 impl Agent {
@@ -195,7 +273,7 @@ impl Agent {
 
     /// The folder of its settings within a project, such as `.claude`.
     pub fn folder(&self) -> &Path {
-        Path::new(&self.settings.files[0]).parent().unwrap_or(Path::new(""))
+        self.host.folder()
     }
 
     pub fn events(&self) -> impl Iterator<Item = &str> {
@@ -204,6 +282,16 @@ impl Agent {
 
     pub fn before_tool(&self) -> &str {
         &self.settings.tool_events[0]
+    }
+
+    /// Whether `name` is what some agent calls the event before a tool call.
+    pub fn is_before_tool(name: &str) -> bool {
+        ["PreToolUse", "BeforeTool"].iter().any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    /// The event that `name` spells.
+    pub fn canonical<'n>(&'n self, name: &'n str) -> &'n str {
+        self.event.get(name).and_then(|rules| rules.spelling_of.as_deref()).unwrap_or(name)
     }
 
     pub fn is_event(&self, name: &str) -> bool {

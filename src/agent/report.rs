@@ -5,10 +5,11 @@ use serde::{Serialize, Serializer};
 use super::accident::Accident;
 use super::check::{self, EventResult, HandlerRun, Note, Purpose, Story};
 use super::event::Event;
-use super::fix::HookFix;
+use super::fix::{HookFix, Peer};
 use super::judge::{self, Expectation, Objection};
 use super::lint::{self, Lint};
 use super::live::{self, Live, Stage};
+use super::profile::{Dialect, Feature};
 use super::settings::Handler;
 use super::settings::patch::Patch;
 use super::verdict::BLOCK;
@@ -16,14 +17,16 @@ use super::what_if::drill::{self, Drill, Extent};
 use super::what_if::parts::Kind;
 use super::what_if::skeleton::LeftOut;
 use super::what_if::{self, Guard};
-use super::{HookContext, fix};
+use super::{HookContext, aside, fix};
 use crate::outcome::{Outcome, Verdict};
 use crate::parallel;
 
 use crate::workspace::probe::{self, TraceEntry};
 
 /// What the user asked for, beside the verdict.
-pub struct Request {
+pub struct Request<'a> {
+    /// The other agents that are asked the same.
+    pub peers: &'a [Peer<'a>],
     pub expected: Option<Verdict>,
     pub drill: bool,
     /// The real agent to ask.
@@ -43,6 +46,8 @@ pub struct HookReport {
     pub exit_2: Option<String>,
     /// What becomes of the action.
     pub effect: Option<String>,
+    /// The file of the first handler whose verdict stands.
+    pub decided_by: Option<String>,
     pub handlers: Vec<HandlerReport>,
     pub notes: Vec<Note>,
     /// The agent would ignore a whole settings file.
@@ -51,6 +56,9 @@ pub struct HookReport {
     pub drills: Option<Vec<Drill>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live: Option<Live>,
+    /// Some version of the agent has `onFailure`.
+    #[serde(skip)]
+    pub can_fail_closed: bool,
     #[serde(skip)]
     pub objection: Option<Objection>,
 }
@@ -59,6 +67,8 @@ pub struct HookReport {
 #[derive(Serialize)]
 pub struct HandlerReport {
     pub handler: Handler,
+    /// The file that holds it.
+    pub file: String,
     pub verdict: Verdict,
     /// The shell that ran it.
     pub shell: Option<String>,
@@ -112,11 +122,15 @@ pub struct Listing<'a> {
     /// What is wrong with the files.
     #[serde(rename = "faults")]
     pub notes: Vec<Note>,
+    /// What is worth knowing, and is no finding.
+    #[serde(rename = "notes")]
+    pub asides: Vec<Note>,
 }
 
 #[derive(Serialize)]
 pub struct Listed<'a> {
     pub handler: &'a Handler,
+    pub file: &'a str,
     #[serde(flatten)]
     pub lints: Lints,
 }
@@ -125,14 +139,14 @@ pub fn list<'a>(context: &'a HookContext<'_>) -> Listing<'a> {
     let settings = &context.settings;
     let listed = |handler: &&'a Handler| {
         let lints = [lint::lint(context, handler), lint::lost_blocks(context, handler)];
-        Listed { handler, lints: Lints(lints.concat()) }
+        Listed { handler, file: &handler.file, lints: Lints(lints.concat()) }
     };
     let mut notes: Vec<_> = settings.flaws.iter().cloned().map(Note::Flaw).collect();
-    if settings.disabled {
-        notes.push(Note::Disabled);
-    }
+    notes.extend(Note::no_hook_runs(context));
+    let assumes = context.agent.assumes.clone().map(Note::Assumes);
+    let asides = assumes.into_iter().chain(aside::copilot_ignores(context)).collect();
     let hooks = parallel::map(&Vec::from_iter(&settings.handlers), None, listed);
-    Listing { verdict: Verdict::Unknown, host: context.agent.host.via(), hooks, notes }
+    Listing { verdict: Verdict::Unknown, host: context.agent.host.via(), hooks, notes, asides }
 }
 
 impl Listing<'_> {
@@ -142,18 +156,22 @@ impl Listing<'_> {
     }
 }
 
-pub fn report(context: &HookContext<'_>, event: &Event, request: Request) -> HookReport {
-    let Request { expected, live, .. } = request;
-    let result = check::check(context, event, Purpose::Guard);
+pub fn report(context: &HookContext<'_>, event: &Event, request: Request<'_>) -> HookReport {
+    let Request { expected, live, peers, .. } = request;
+    let mut result = check::check(context, event, Purpose::Guard);
     let live = live.map(|stage| stage.ask(context, event, &result));
+    result.notes.extend(aside::callers_variables(context, &result));
+    if peers.iter().all(|(peer, _)| peer.agent.dialect != Dialect::Copilot) {
+        result.notes.extend(aside::copilot(context, event, &result));
+    }
     let drills = request.drill.then(|| drills(context, event, &result));
     let mut handlers = Vec::new();
     for (index, run) in result.runs.iter().enumerate() {
-        let mut handler = describe(context, event, &result, run, expected);
+        let mut handler = describe(context, event, &result, run, expected, peers);
         let mut own = drills.iter().flatten().filter(|drill| drill.handler == index);
         let fails_open = own.any(|drill| matches!(drill.verdict, Verdict::Allow | Verdict::Ask));
         if fails_open && matches!(expected, None | Some(Verdict::Block)) {
-            let fix = fix::for_drills(context, event, run);
+            let fix = fix::for_drills(context, event, run, peers);
             handler.drill_fix = fix.map(|fix| Offer::new(context, &run.handler, fix));
         }
         if !what_if::can_confine() && drills.iter().flatten().any(|drill| drill.handler == index) {
@@ -169,6 +187,7 @@ pub fn report(context: &HookContext<'_>, event: &Event, request: Request) -> Hoo
         Verdict::Unknown => None,
     });
     let tool = event.tool.as_deref().unwrap_or_default();
+    let decided_by = result.deciders().next().map(|run| run.handler.file.clone());
     HookReport {
         verdict: result.verdict,
         expected,
@@ -178,8 +197,10 @@ pub fn report(context: &HookContext<'_>, event: &Event, request: Request) -> Hoo
         tool: event.tool.clone(),
         exit_2: rules.map(|rules| rules.exit_2.clone()),
         effect: effect.map(|effect| effect.replace("{tool}", tool)),
+        decided_by,
         handlers,
         settings_ignored: context.settings.is_rejected(),
+        can_fail_closed: context.agent.first_with(Feature::OnFailure).is_some(),
         drills,
         live,
         objection: judge::judge(&result, Expectation { verdict: expected, accident: false }),
@@ -208,6 +229,7 @@ fn describe(
     result: &EventResult,
     run: &HandlerRun,
     expected: Option<Verdict>,
+    peers: &[Peer<'_>],
 ) -> HandlerReport {
     let mut run = run.clone();
     let is_let_through = result.verdict == Verdict::Allow
@@ -217,7 +239,8 @@ fn describe(
     if missed && what_if::can_confine() {
         look_closer(context, event, &mut run);
     }
-    let lost_a_block = expected.is_none() && run.trace.iter().any(|ran| ran.outcome == BLOCK);
+    let lost_a_block =
+        expected.is_none() && run.story().chain.iter().any(|ran| ran.outcome == BLOCK);
     let failed = run.story().chain.iter().any(|ran| ran.outcome != Outcome::SUCCESS);
     let wants_fix = is_let_through && failed && (missed || lost_a_block);
     // A hook that fails closed also blocks when its guard is gone, and that must show.
@@ -228,7 +251,7 @@ fn describe(
     if is_let_through && (missed || lost_a_block) {
         lints.extend(lint::lost_blocks(context, &run.handler));
     }
-    let fix = if wants_fix { fix::for_input(context, event, &run) } else { None };
+    let fix = if wants_fix { fix::for_input(context, event, &run, peers) } else { None };
     let ran_in_shell = run.finished().is_some();
     HandlerReport {
         verdict: run.decision.verdict,
@@ -242,6 +265,7 @@ fn describe(
         drill_fix: None,
         accident: run.accident,
         ran: run.trace,
+        file: run.handler.file.clone(),
         handler: run.handler,
     }
 }

@@ -47,20 +47,25 @@ pub fn context<'a>(
             };
             settings = Settings::read(&agent, Some(path), &beside, Scope::Project)?;
             if row.inputs().next().is_none() {
-                project = settings::project_of(&agent, path, &beside)?;
+                project = settings::project_of(path, &beside)?;
             }
         }
         Some(origin @ Origin::Builtin(path)) => {
             settings.add(&agent, origin.name(), source::builtin(path)?.to_vec());
         }
         None => {
-            let matcher = row.matcher.as_deref().unwrap_or_default();
-            let group = json!({ "matcher": matcher, "hooks": row.handlers });
+            let mut group = json!({ "hooks": row.handlers });
+            if let Some(matcher) = &row.matcher {
+                group["matcher"] = json!(matcher);
+            }
             let root = json!({ "hooks": { event(&agent, row)?.name: [group] } });
             settings.add(&agent, "`handlers`".to_owned(), root.to_string().into());
         }
     }
-    let shells = Shells::find(&agent, matrix);
+    let shells = Shells::find(&agent, &settings, matrix);
+    if cfg!(windows) {
+        settings.choose_windows_commands();
+    }
     Ok(HookContext {
         agent,
         settings,

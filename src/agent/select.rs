@@ -3,8 +3,8 @@
 use std::fmt;
 
 use super::event::Event;
-use super::profile::{Dialect, Truth, regex_matches};
-use super::settings::Handler;
+use super::profile::{Dialect, Truth};
+use super::settings::{Handler, Level};
 use super::{HookContext, condition};
 
 #[derive(Default)]
@@ -19,18 +19,24 @@ pub struct Selection<'a> {
 pub enum Skip {
     Matcher { matcher: String, subject: String },
     Condition(String),
+    Muted,
 }
 
 pub fn select<'a>(context: &'a HookContext<'_>, event: &Event) -> Selection<'a> {
     let HookContext { agent, settings, project, .. } = context;
     let payload = event.payload(agent, project, project);
-    let field = agent.event.get(&event.name).and_then(|rules| rules.matches.as_ref());
-    let subject = field.and_then(|field| payload[field].as_str());
     let mut selection = Selection::default();
-    for handler in settings.handlers.iter().filter(|handler| handler.event == event.name) {
-        let matcher = handler.matcher.as_deref().unwrap_or_default();
-        if let Some(subject) = subject.filter(|subject| !matches(agent.dialect, matcher, subject)) {
-            let skip = Skip::Matcher { matcher: matcher.to_owned(), subject: subject.to_owned() };
+    let is_own = |handler: &&Handler| agent.canonical(&handler.event) == event.name;
+    let mut handlers: Vec<_> = settings.handlers.iter().filter(is_own).collect();
+    if agent.dialect == Dialect::Gemini {
+        let file = |handler: &Handler| settings.files.iter().find(|own| own.name == handler.file);
+        handlers
+            .sort_by_key(|handler| file(handler).is_some_and(|own| own.level != Level::Project));
+    }
+    for handler in handlers {
+        let is_muted =
+            settings.muted.iter().any(|own| own == handler.name().unwrap_or(&handler.command));
+        if let Some(skip) = mismatch(context, event, handler).or(is_muted.then_some(Skip::Muted)) {
             selection.skipped.push((handler, skip));
             continue;
         }
@@ -44,8 +50,16 @@ pub fn select<'a>(context: &'a HookContext<'_>, event: &Event) -> Selection<'a> 
             selection.skipped.push((handler, Skip::Condition(rule.to_owned())));
             continue;
         }
-        if handler.is_command() {
-            selection.chosen.retain(|(other, _)| other.identity() != handler.identity());
+        let is_repeat = |(other, _): &(&Handler, Truth)| {
+            (other.name(), other.title()) == (handler.name(), handler.title())
+        };
+        match agent.dialect {
+            _ if !handler.is_command() => {}
+            Dialect::Claude => {
+                selection.chosen.retain(|(other, _)| other.identity() != handler.identity());
+            }
+            Dialect::Gemini if selection.chosen.iter().any(is_repeat) => continue,
+            Dialect::Gemini | Dialect::Codex | Dialect::Copilot => {}
         }
         selection.chosen.push((handler, holds));
     }
@@ -58,14 +72,17 @@ pub fn names(matcher: &str) -> Option<impl Iterator<Item = &str>> {
     plain.then(|| matcher.split(['|', ',']).map(str::trim).filter(|name| !name.is_empty()))
 }
 
-fn matches(dialect: Dialect, matcher: &str, subject: &str) -> bool {
-    match dialect {
-        Dialect::Claude => match names(matcher) {
-            _ if matches!(matcher, "" | "*") => true,
-            Some(mut names) => names.any(|name| name == subject),
-            None => regex_matches(matcher, "", subject),
-        },
-    }
+fn mismatch(context: &HookContext<'_>, event: &Event, handler: &Handler) -> Option<Skip> {
+    let HookContext { agent, project, .. } = context;
+    let rules = agent.event.get(&handler.event)?;
+    let matcher = handler.matcher.as_ref()?;
+    let payload = event.for_handler(agent, handler).payload(agent, project, project);
+    let subject = payload[rules.matches.as_ref()?].as_str()?;
+    let tool = event.tool.as_ref().and_then(|tool| agent.tool.get_key_value(tool));
+    let aliases = tool.into_iter().flat_map(|(name, tool)| tool.aliases.iter().chain([name]));
+    let aliases: Vec<_> = aliases.map(String::as_str).collect();
+    let skip = Skip::Matcher { matcher: matcher.clone(), subject: subject.to_owned() };
+    (!rules.matcher.matches(matcher, subject, &aliases)).then_some(skip)
 }
 
 impl fmt::Display for Skip {
@@ -74,6 +91,7 @@ impl fmt::Display for Skip {
             Self::Matcher { matcher, subject } => {
                 write!(f, "its matcher `{matcher}` does not match {subject}")
             }
+            Self::Muted => f.write_str("the settings turn it off by name"),
             Self::Condition(rule) => write!(f, "its `if`, `{rule}`, does not hold"),
         }
     }

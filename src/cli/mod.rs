@@ -4,6 +4,7 @@ mod args;
 mod audit;
 mod bless;
 mod hook;
+mod hook_input;
 mod output;
 mod records;
 mod run;

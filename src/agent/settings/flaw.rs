@@ -38,6 +38,7 @@ pub enum Defect {
     },
     /// A key that seems to hold a guard, where none can stand.
     Stray(String),
+    Other(super::Quirk),
 }
 
 impl fmt::Display for Flaw {
@@ -60,6 +61,7 @@ impl fmt::Display for Defect {
             Self::Syntax(cause) => write!(f, "it is not strict JSON: {cause}"),
             Self::Mismatch { place, mismatch } if place.is_empty() => mismatch.fmt(f),
             Self::Mismatch { place, mismatch } => write!(f, "in {place}, {mismatch}"),
+            Self::Other(quirk) => quirk.fmt(f),
             Self::HooksNoObject => f.write_str("`hooks` must be an object of events"),
             Self::EventNoList(event) => write!(f, "hooks.{event} must be a list"),
             Self::EventOutsideHooks(event) => {

@@ -2,21 +2,30 @@
 
 pub mod claude;
 mod claude_sources;
+mod codex;
+mod copilot;
 mod flaw;
+mod gemini;
 #[cfg(feature = "cli")]
 pub mod patch;
+mod quirk;
 mod source;
+mod syntax;
 
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 pub use self::flaw::{Defect, Flaw, Loss};
-pub use self::source::{Level, Scope, Search, Source};
+pub use self::quirk::{Fatal, Quirk};
+pub use self::source::{Level, Scope, Search, Source, above_in_repository};
+pub use self::syntax::parse;
+use self::syntax::{kept, known_events, variables};
 use super::profile::{Agent, Dialect};
 use crate::error::{Error, Result};
+use crate::matrix::hook::Host;
 
 /// The hooks of one or more files.
 #[derive(Clone, Default)]
@@ -25,6 +34,9 @@ pub struct Settings {
     pub handlers: Vec<Handler>,
     pub env: BTreeMap<String, String>,
     pub disabled: bool,
+    /// The names of hooks that are turned off one by one.
+    pub muted: Vec<String>,
+    pub fatal: Option<Fatal>,
     /// Why the agent drops something that the files hold.
     pub flaws: Vec<Flaw>,
 }
@@ -59,11 +71,29 @@ pub struct Handler {
     pub background: bool,
     #[serde(skip_serializing)]
     pub async_rewake: bool,
+    /// Its command on Windows, if that is another.
+    #[serde(skip)]
+    pub windows: Option<String>,
+    /// The agent runs the event's handlers one after another.
+    #[serde(skip)]
+    pub sequential: bool,
+    /// Keys that only some agents have, as they are written.
+    #[serde(flatten, skip_deserializing)]
+    pub kept: Map<String, Value>,
 }
 
 impl Handler {
     pub fn is_command(&self) -> bool {
         self.kind == "command"
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        self.kept.get("name")?.as_str().filter(|name| !name.is_empty())
+    }
+
+    /// The folder in which it runs, from the project.
+    pub fn dir(&self) -> Option<&str> {
+        self.kept.get("cwd")?.as_str().filter(|dir| !matches!(*dir, "" | "."))
     }
 
     /// The command with its arguments, or the kind of a handler that has none.
@@ -89,26 +119,15 @@ impl Handler {
 }
 
 impl Settings {
-    /// Reads the file `named`, or else the agent's own files for the project `here`. The first of
-    /// a project's files brings the others with it even when it is named, since the agent never
-    /// reads it alone.
+    /// Reads the file `named`, or else the agent's own files for the project `here`. A file that
+    /// an agent finds by itself stands for its whole project, since no agent reads it alone.
     pub fn read(agent: &Agent, named: Option<&Path>, here: &Path, scope: Scope) -> Result<Self> {
-        let first = Path::new(&agent.settings.files[0]);
         let search = |project: &Path| Search::new(agent, project, scope).sources();
-        let sources = match named {
-            None => search(here)?,
-            Some(file) if file.exists() && absolute(file)?.ends_with(first) => {
-                match above(file, first) {
-                    Some(project) => search(project)?,
-                    None => search(&project_of(agent, file, here)?)?,
-                }
-            }
+        let project = named.map_or(Some(here.to_owned()), Host::project_named_by);
+        let sources = match named.filter(|_| project.is_none()) {
+            None => search(&project.unwrap_or_default())?,
             Some(file) => vec![Source::read(file, Level::Project)?],
         };
-        if sources.is_empty() {
-            return Err(Error::new(format!("there is no {}", here.join(first).display()))
-                .help("run it in the project's folder, or name a file with --settings"));
-        }
         let mut settings = Self::default();
         sources.into_iter().for_each(|source| settings.add_source(agent, source));
         Ok(settings)
@@ -124,6 +143,9 @@ impl Settings {
         let known = self.handlers.len();
         let added = match agent.dialect {
             Dialect::Claude => claude::add(self, agent, &source.name, &source.bytes),
+            Dialect::Codex => codex::add(self, agent, &source),
+            Dialect::Gemini => gemini::add(self, agent, &source),
+            Dialect::Copilot => copilot::add(self, agent, &source),
         };
         if let Err(defect) = added {
             self.flaws.push(Flaw { file: source.name.clone(), defect, loss: Loss::File });
@@ -135,22 +157,38 @@ impl Settings {
         self.files.push(source);
     }
 
+    /// Notes hooks of `source` that the agent leaves out.
+    fn drop(&mut self, source: &Source, defect: Defect) {
+        self.flaws.push(Flaw { file: source.name.clone(), defect, loss: Loss::Hooks });
+    }
+
+    fn read_switch(&mut self, agent: &Agent, root: &Value) {
+        let Some(switch) = &agent.settings.switch else { return };
+        if let Some(value) = root.pointer(&switch.at).and_then(Value::as_bool) {
+            self.disabled = value == switch.off;
+        }
+    }
+
+    /// Gives each handler the command that it has on Windows.
+    pub fn choose_windows_commands(&mut self) {
+        for handler in &mut self.handlers {
+            if let Some(command) = handler.windows.take() {
+                handler.command = command;
+            }
+        }
+    }
+
     /// Whether the agent ignores a whole file.
     pub fn is_rejected(&self) -> bool {
         self.flaws.iter().any(|flaw| flaw.loss == Loss::File)
     }
 }
 
-/// The folder that holds the agent's folder that holds `settings`, or else `otherwise`.
-pub fn project_of(agent: &Agent, settings: &Path, otherwise: &Path) -> Result<PathBuf> {
+/// The folder that holds an agent's folder that holds `settings`, or else `otherwise`.
+pub fn project_of(settings: &Path, otherwise: &Path) -> Result<PathBuf> {
     let settings = absolute(settings)?;
-    let project = settings.parent().and_then(|folder| above(folder, agent.folder()));
+    let project = Host::owning(&settings).map(|(_, project)| project);
     absolute(project.unwrap_or(&Path::new(".").join(otherwise)))
-}
-
-/// `path` without its end `tail`.
-fn above<'p>(path: &'p Path, tail: &Path) -> Option<&'p Path> {
-    path.ancestors().nth(tail.components().count()).filter(|_| path.ends_with(tail))
 }
 
 /// With no `.` or final separator, as an agent writes it.

@@ -26,6 +26,7 @@ impl Patch {
         }
         // An `onFailure` that is there would have to be found too.
         if let [(name, bytes, at)] = places[..]
+            && (added.is_empty() || !name.ends_with(".toml"))
             && (old.on_failure.is_none() || added.is_empty())
         {
             let edits = vec![Edit::replace(at..at + before.len(), after + &added)];

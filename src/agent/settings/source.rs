@@ -1,12 +1,15 @@
 //! The files from which an agent takes its hooks, and the search for them.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::env;
 use std::path::{Path, PathBuf};
 
 use super::claude_sources;
 use crate::agent::profile::{Agent, Dialect};
 use crate::error::Result;
 use crate::file::{self, MIB};
+use crate::matrix::hook::existing;
 
 const SIZE_LIMIT: u64 = 2 * MIB;
 
@@ -48,6 +51,14 @@ impl Source {
         Ok(Self::new(path.display().to_string(), file::read_bytes(path, SIZE_LIMIT)?, level))
     }
 
+    pub fn text(&self) -> Cow<'_, str> {
+        String::from_utf8_lossy(&self.bytes)
+    }
+
+    pub fn is_toml(&self) -> bool {
+        Path::new(&self.name).extension().is_some_and(|own| own == "toml")
+    }
+
     /// Those of `paths` that exist.
     pub fn read_all(paths: impl IntoIterator<Item = PathBuf>, level: Level) -> Result<Vec<Self>> {
         let present = paths.into_iter().filter(|path| path.exists());
@@ -72,12 +83,41 @@ impl<'a> Search<'a> {
     pub fn sources(&self) -> Result<Vec<Source>> {
         match self.agent.dialect {
             Dialect::Claude => claude_sources::find(self),
+            _ => Ok([self.at_home()?, self.in_project()?].concat()),
         }
     }
 
     /// The files of the project that the agent's description names.
     pub fn in_project(&self) -> Result<Vec<Source>> {
-        let files = self.agent.settings.files.iter();
-        Source::read_all(files.map(|file| self.project.join(file)), Level::Project)
+        let mut folders = vec![self.project.to_owned()];
+        if self.agent.dialect == Dialect::Codex && self.scope == Scope::All {
+            folders.splice(0..0, above_in_repository(self.project).into_iter().rev());
+        }
+        let patterns = &self.agent.settings.files;
+        let files = |folder| patterns.iter().flat_map(move |pattern| existing(folder, pattern));
+        Source::read_all(folders.iter().map(PathBuf::as_path).flat_map(files), Level::Project)
     }
+
+    fn at_home(&self) -> Result<Vec<Source>> {
+        let rules = &self.agent.settings;
+        let named = rules.user_folder_variable.as_ref().and_then(env::var_os);
+        let usual = || Some(env::home_dir()?.join(rules.user_folder.as_ref()?));
+        let folder = named.filter(|own| !own.is_empty()).map(PathBuf::from).or_else(usual);
+        let is_projects = |folder: &PathBuf| {
+            folder.canonicalize().ok() == self.project.join(self.agent.folder()).canonicalize().ok()
+        };
+        let Some(folder) = folder.filter(|own| self.scope == Scope::All && !is_projects(own))
+        else {
+            return Ok(Vec::new());
+        };
+        let files = rules.user_files.iter().flat_map(|pattern| existing(&folder, pattern));
+        Source::read_all(files, Level::User)
+    }
+}
+
+/// The folders above `folder`, up to the root of its Git repository.
+pub fn above_in_repository(folder: &Path) -> Vec<PathBuf> {
+    let Ok(folder) = super::absolute(&Path::new(".").join(folder)) else { return Vec::new() };
+    let depth = folder.ancestors().position(|above| above.join(".git").exists());
+    folder.ancestors().skip(1).take(depth.unwrap_or(0)).map(Path::to_owned).collect()
 }

@@ -1,16 +1,18 @@
 //! An agent's verdict on how one handler ended. [`decide`] is pure: it starts nothing and reads
 //! no file.
 
+mod dialects;
 mod output;
 mod reason;
 mod rule;
 #[cfg(test)]
 mod tests;
 
+pub use self::dialects::OutputRules;
 use self::output::Output;
 pub use self::reason::{Closure, Reason, Refusal};
-pub use self::rule::Rule;
 use self::rule::{Facts, Ruling};
+pub use self::rule::{Rule, Standing};
 use super::event::Event;
 use super::profile::{Agent, Dialect, Feature};
 use super::settings::Handler;
@@ -45,17 +47,31 @@ pub enum Ending {
     Refused(Refusal),
 }
 
+impl Ending {
+    pub fn silent(outcome: Outcome) -> Self {
+        let (stdout, stderr) = Default::default();
+        Self::Finished(Finished { outcome, stdout, stderr, left_open: false })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Decision {
     pub verdict: Verdict,
     pub reason: Reason,
     /// It printed `"continue": false`.
     pub halts: bool,
+    /// It blocks only because no user is there to be asked.
+    pub asks: bool,
+    pub standing: Standing,
 }
 
 impl Decision {
     pub fn new(verdict: Verdict, reason: Reason) -> Self {
-        Self { verdict, reason, halts: false }
+        Self { verdict, reason, halts: false, asks: false, standing: Standing::default() }
+    }
+
+    pub fn meets(&self, expected: Verdict) -> bool {
+        self.verdict == expected || (self.asks && expected == Verdict::Ask)
     }
 }
 
@@ -66,9 +82,13 @@ pub fn decide(
     form: Form,
     ending: &Ending,
 ) -> Decision {
+    let event = &event.for_handler(agent, handler);
     let output = match (ending, agent.dialect) {
         (Ending::Refused(_), _) => Output::Plain,
         (Ending::Finished(finished), Dialect::Claude) => output::claude(agent, event, finished),
+        (Ending::Finished(finished), Dialect::Codex) => dialects::codex(agent, finished),
+        (Ending::Finished(finished), Dialect::Gemini) => dialects::gemini(agent, finished),
+        (Ending::Finished(finished), Dialect::Copilot) => dialects::copilot(finished),
     };
     let closure = closure(agent, event, handler, form);
     let facts = Facts { agent, event, ending, output: &output, fails_closed: closure.is_some() };
@@ -83,7 +103,7 @@ pub fn decide(
     let (verdict, reason) = match (rule.is, closure) {
         (Ruling::Failure, Some(closure)) => (Verdict::Block, Reason::FailedClosed(closure)),
         (Ruling::Failure | Ruling::Allow, _) => (Verdict::Allow, reason),
-        (Ruling::Block, _) => (Verdict::Block, reason),
+        (Ruling::Block | Ruling::Unanswered, _) => (Verdict::Block, reason),
         (Ruling::Ask, _) => (Verdict::Ask, reason),
         (Ruling::Unknown, _) => (Verdict::Unknown, reason),
     };
@@ -95,7 +115,8 @@ pub fn decide(
     }
     let timed_out = matches!(ending, Ending::Finished(run) if run.outcome == Outcome::TimedOut);
     let halts = !timed_out && output.json().is_some_and(|json| json["continue"] == false);
-    Decision { verdict, reason, halts }
+    let asks = matches!(rule.is, Ruling::Unanswered);
+    Decision { verdict, reason, halts, asks, standing: rule.standing }
 }
 
 /// The rule by which a failure of `handler` blocks.
@@ -112,4 +133,24 @@ fn closure(agent: &Agent, event: &Event, handler: &Handler, form: Form) -> Optio
         Some(_) => Feature::PowershellFailsClosedWithoutGit,
     };
     agent.has(feature).then_some(Closure::WithoutGit)
+}
+
+/// The verdict of several handlers, in the order in which the agent has them.
+pub fn combine<'d>(agent: &Agent, decisions: impl Iterator<Item = &'d Decision>) -> Verdict {
+    let can_override = agent.verdict.iter().any(|rule| rule.standing == Standing::Overrides);
+    let mut strictest = Verdict::Allow;
+    let mut overriding = None;
+    for decision in decisions {
+        strictest = strictest.max(decision.verdict);
+        match decision.standing {
+            Standing::Final => return decision.verdict,
+            Standing::Overrides => overriding = Some(decision.verdict),
+            // It may have overridden all before it.
+            Standing::Ordinary if can_override && decision.verdict == Verdict::Unknown => {
+                overriding = Some(Verdict::Unknown);
+            }
+            Standing::Ordinary => {}
+        }
+    }
+    overriding.unwrap_or(strictest)
 }

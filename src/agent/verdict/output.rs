@@ -9,6 +9,8 @@ use crate::agent::profile::Agent;
 use crate::process::Finished;
 
 pub enum Output {
+    /// The streams that the agent reads are blank.
+    Silent,
     /// It holds no decision.
     Plain,
     /// It holds a decision where the agent does not look.
@@ -28,6 +30,7 @@ pub enum Output {
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    Silent,
     Plain,
     Misplaced,
     Async,
@@ -40,6 +43,7 @@ pub enum Kind {
 impl Output {
     pub fn kind(&self) -> Kind {
         match self {
+            Self::Silent => Kind::Silent,
             Self::Plain => Kind::Plain,
             Self::Misplaced(_) => Kind::Misplaced,
             Self::Async => Kind::Async,
@@ -68,8 +72,7 @@ impl Output {
 
 pub fn claude(agent: &Agent, event: &Event, finished: &Finished) -> Output {
     let stdout = finished.stdout.text();
-    // As JavaScript trims.
-    let text = stdout.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let text = trim(&stdout);
     let parse = |text: &str| serde_json::from_str::<Value>(text);
     if text.lines().next().is_some_and(|line| parse(line).is_ok_and(|json| json["async"] == true)) {
         return Output::Async;
@@ -78,15 +81,7 @@ pub fn claude(agent: &Agent, event: &Event, finished: &Finished) -> Output {
         return Output::Cut;
     }
     if !(text.starts_with('{') && text.ends_with('}')) {
-        let decides =
-            |text: &str| text.contains("\"permissionDecision\"") || text.contains("\"decision\"");
-        if decides(text) {
-            return Output::Misplaced(Trouble::AmidText);
-        }
-        if decides(&finished.stderr.text()) {
-            return Output::Misplaced(Trouble::OnStderr);
-        }
-        return Output::Plain;
+        return without_json(text, finished);
     }
     // Lines of JSON that set no field of an answer are just a log.
     let is_log = |line| parse(line).is_ok_and(|json| !agent.schema["output"].touches(&json));
@@ -113,4 +108,22 @@ fn answer(agent: &Agent, event: &Event, json: Value) -> Output {
         Some(name) if name != event.name => Output::OtherEvent(name, json),
         _ => Output::Json(json),
     }
+}
+
+/// Says where a decision went astray, if the handler printed one.
+pub fn without_json(stdout: &str, finished: &Finished) -> Output {
+    let decides =
+        |text: &str| text.contains("\"permissionDecision\"") || text.contains("\"decision\"");
+    if decides(stdout) {
+        return Output::Misplaced(Trouble::AmidText);
+    }
+    if decides(&finished.stderr.text()) {
+        return Output::Misplaced(Trouble::OnStderr);
+    }
+    Output::Plain
+}
+
+/// As JavaScript trims.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
 }

@@ -23,6 +23,7 @@ pub enum Reason {
     NoCommand,
     UnsureCondition,
     OnlyQuoted,
+    Race,
     /// exitproof itself failed, which says nothing about the hook.
     Ours(Error),
 }
@@ -37,6 +38,8 @@ pub enum Trouble {
     /// The parser's message.
     Syntax(String),
     Mismatch(Mismatch),
+    /// Why its shape is not the one that the agent takes.
+    Refused(String),
     OtherEvent(String),
 }
 
@@ -45,6 +48,9 @@ pub enum Trouble {
 pub enum Refusal {
     PluginVariable(String),
     NotExecutable(String),
+    NoFolder(String),
+    /// It has a command only for another system.
+    OtherSystem,
 }
 
 /// What makes a failure block.
@@ -73,6 +79,7 @@ impl fmt::Display for Reason {
             Self::OnlyQuoted => {
                 "without Git Bash, the host has a rule of its own for a command that is only quoted"
             }
+            Self::Race => "its timeout is so short that chance decides whether it ends in time",
             Self::Ours(error) => return error.fmt(f),
         };
         f.write_str(text)
@@ -88,6 +95,7 @@ impl fmt::Display for Trouble {
             Self::AtTheTop => "`permissionDecision` counts only inside `hookSpecificOutput`",
             Self::Syntax(cause) => return write!(f, "its JSON does not parse: {cause}"),
             Self::Mismatch(mismatch) => return write!(f, "its JSON is void: {mismatch}"),
+            Self::Refused(cause) => return write!(f, "its JSON is void: {cause}"),
             Self::OtherEvent(name) => {
                 return write!(f, "its JSON is void: it names the event {name}");
             }
@@ -102,6 +110,8 @@ impl fmt::Display for Refusal {
             Self::PluginVariable(name) => {
                 write!(f, "the host refuses ${{{name}}} outside a plugin")
             }
+            Self::NoFolder(folder) => write!(f, "its `cwd`, `{folder}`, is no folder"),
+            Self::OtherSystem => f.write_str("it has no command for this system"),
             Self::NotExecutable(program) => write!(f, "`{program}` is not an executable program"),
         }
     }

@@ -36,7 +36,15 @@ pub struct Rule {
     /// JSON pointers at which there is a text that is not empty.
     #[serde(default)]
     filled: Vec<String>,
+    /// JSON pointers at which there is a text that is not blank.
+    #[serde(default)]
+    worded: Vec<String>,
+    /// JSON pointers at which there is anything but null.
+    #[serde(default)]
+    present: Vec<String>,
     update: Option<Update>,
+    #[serde(default)]
+    pub standing: Standing,
     pub is: Ruling,
     pub why: Option<String>,
 }
@@ -50,6 +58,20 @@ pub enum Ruling {
     Unknown,
     /// The action goes ahead, unless the handler fails closed.
     Failure,
+    /// It asks, and the agent was only run where nobody can answer, so the action is refused.
+    Unanswered,
+}
+
+/// How a ruling counts beside those of other handlers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    /// The strictest of these stands.
+    #[default]
+    Ordinary,
+    /// The last of these stands, over every ordinary one.
+    Overrides,
+    Final,
 }
 
 #[derive(PartialEq, Deserialize)]
@@ -113,9 +135,12 @@ impl Rule {
     fn fits_output(&self, facts: &Facts<'_>) -> bool {
         let at = |pointer: &str| facts.output.json()?.pointer(pointer);
         let is_filled = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty());
+        let is_worded = |value: &Value| value.as_str().is_some_and(|text| !text.trim().is_empty());
         self.output.is_none_or(|kind| kind == facts.output.kind())
             && self.json.iter().all(|(pointer, value)| at(pointer) == Some(value))
             && self.filled.iter().all(|pointer| at(pointer).is_some_and(is_filled))
+            && self.worded.iter().all(|pointer| at(pointer).is_some_and(is_worded))
+            && self.present.iter().all(|pointer| at(pointer).is_some_and(|own| !own.is_null()))
             && self.update.is_none_or(|wanted| update(facts) == Some(wanted))
     }
 }

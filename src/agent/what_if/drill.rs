@@ -126,7 +126,7 @@ pub fn drill(guard: &Guard<'_>, event: &Event, real: &HandlerRun, extent: Extent
     for word in guard.parts.unknown.iter().filter(|_| !has_script) {
         drills.extend(Drill::untold(word, &Account::Unnamed));
     }
-    if !drills.is_empty() {
+    if !drills.is_empty() && !guard.context.agent.launch.stays_in_project {
         let seen = World::new(guard).and_then(|mut world| {
             world.enter_subfolder()?;
             world.run(event, None)
@@ -167,7 +167,9 @@ fn untold(guard: &Guard<'_>, account: &Account) -> Vec<Drill> {
     let is_own = |part: &&Part| part.is_called && part.kind != Kind::Standard;
     let names = guard.parts.all.iter().filter(is_own).filter_map(|part| part.spelling.as_deref());
     let mut drills: Vec<_> = names.flat_map(|name| Drill::untold(name, account)).collect();
-    drills.push(Drill::new("", Fault::Subfolder, Err(account.clone())));
+    if drills.is_empty() || !guard.context.agent.launch.stays_in_project {
+        drills.push(Drill::new("", Fault::Subfolder, Err(account.clone())));
+    }
     drills
 }
 

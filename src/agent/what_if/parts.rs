@@ -78,7 +78,12 @@ impl Parts {
         let mut finder = Finder {
             context,
             parts: Self::default(),
-            folders: vec![context.project.clone()],
+            folders: handler
+                .dir()
+                .map(|dir| context.project.join(dir))
+                .into_iter()
+                .chain([context.project.clone()])
+                .collect(),
             seen: HashSet::new(),
         };
         let commands = match context.shells.form(handler) {

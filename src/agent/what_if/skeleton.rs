@@ -13,7 +13,6 @@ use crate::agent::event::Event;
 use crate::agent::verdict::{Ending, Refusal};
 use crate::fault::{self, Fate, Sweep};
 use crate::outcome::{Code, Outcome};
-use crate::process::Finished;
 use crate::text::find_word;
 use crate::workspace::probe::TraceEntry;
 
@@ -29,8 +28,8 @@ pub fn drill(guard: &Guard<'_>, event: &Event, extent: Extent) -> Vec<Drill> {
     let program = &guard.handler.command;
     if guard.handler.args.is_some() {
         let ending = |fault| match fault {
-            Fault::Crash => ended(Outcome::Exit(Code(1))),
-            Fault::Hang => ended(Outcome::TimedOut),
+            Fault::Crash => Ending::silent(Outcome::Exit(Code(1))),
+            Fault::Hang => Ending::silent(Outcome::TimedOut),
             _ => Ending::Refused(Refusal::NotExecutable(program.clone())),
         };
         return faults
@@ -88,20 +87,21 @@ fn one(guard: &Guard<'_>, event: &Event, sweep: &Sweep<'_>, number: usize, fault
             untold(Account::Beyond)
         }
         Fate::Arrives(outcome) | Fate::Lost(outcome) => {
-            read(guard, event, program, fault, &ended(outcome))
+            read(guard, event, program, fault, &Ending::silent(outcome))
         }
     }
-}
-
-fn ended(outcome: Outcome) -> Ending {
-    let (stdout, stderr) = Default::default();
-    Ending::Finished(Finished { outcome, stdout, stderr, left_open: false })
 }
 
 fn read(guard: &Guard<'_>, event: &Event, program: &str, fault: Fault, ending: &Ending) -> Drill {
     let decision = engine::decide(guard.context, event, guard.handler, ending);
     let chain = match ending {
         Ending::Finished(finished) => {
+            let spoken = Ending::Finished(engine::with_reason(finished));
+            if engine::decide(guard.context, event, guard.handler, &spoken).verdict
+                != decision.verdict
+            {
+                return Drill::new(program, fault, Err(Account::Beyond));
+            }
             vec![TraceEntry::new(guard.context.shells.layer(guard.handler), finished.outcome)]
         }
         Ending::Refused(_) => Vec::new(),

@@ -207,6 +207,9 @@ impl<'a> World<'a> {
         for text in handler.args.iter_mut().flatten().chain([&mut handler.command]) {
             *text = self.relocate(text);
         }
+        if let Some(Value::String(dir)) = handler.kept.get_mut("cwd") {
+            *dir = self.relocate(dir);
+        }
         let mut event = event.clone();
         for value in event.input.values_mut() {
             if let Value::String(text) = value {

@@ -12,9 +12,10 @@ use crate::agent::report::{HandlerReport, HookReport, Listing, Offer};
 use crate::agent::settings::Handler;
 use crate::agent::what_if::drill::{Drill, Fault};
 use crate::outcome::Verdict;
+use crate::process::secret::mask;
 use crate::text::{count, printable, shorten};
 
-fn word(verdict: Verdict) -> &'static str {
+pub(super) fn word(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Allow => "ALLOWED",
         Verdict::Ask => "ASKS",
@@ -38,7 +39,7 @@ pub fn render(report: &HookReport, width: usize) -> String {
         out += "  nothing was drilled: no guard's command starts a program that could break\n";
     }
     for note in &report.notes {
-        out += &wrap(&note.to_string(), "  ", width);
+        out += &wrap(&mask(&note.to_string()), "  ", width);
     }
     if let Some(effect) = &report.exit_2 {
         out += &line(FAINT, &format!("On {}, exit 2 {effect}.", report.event), "  ", width);
@@ -50,7 +51,7 @@ pub fn render(report: &HookReport, width: usize) -> String {
 }
 
 fn line(style: anstyle::Style, text: &str, indent: &str, width: usize) -> String {
-    paint(style, wrap(text, indent, width).trim_end()) + "\n"
+    paint(style, wrap(&mask(text), indent, width).trim_end()) + "\n"
 }
 
 fn headline(report: &HookReport) -> String {
@@ -88,10 +89,11 @@ fn live(report: &HookReport, live: &Live) -> String {
 }
 
 fn handler(own: &HandlerReport, effect: Option<&String>, width: usize) -> String {
-    let title = format!("hook: {}", shorten(&own.handler.title(), 200));
+    let title = format!("hook: {}", self::title(&own.handler));
     let mut out = format!("  {}\n", paint(FAINT, printable(&title)));
+    out += &format!("  {}\n", paint(FAINT, printable(&format!("from: {}", own.file))));
     let effect = effect.map(|effect| format!(", so {effect}")).unwrap_or_default();
-    out += &verbatim(&format!("{}{effect}", printable(&own.story.to_string())), "  ");
+    out += &verbatim(&format!("{}{effect}", printable(&mask(&own.story.to_string()))), "  ");
     out += &verbatim(&own.stderr, "  stderr: ");
     if let Some(accident) = &own.accident {
         let text = match accident {
@@ -103,13 +105,18 @@ fn handler(own: &HandlerReport, effect: Option<&String>, width: usize) -> String
             }
             Accident::Untested(_) => accident.to_string(),
         };
-        out += &wrap(&text, "  ", width);
+        out += &wrap(&mask(&text), "  ", width);
     }
     out += &lints(&own.lints.0, width);
     if let Some(fixed) = &own.fix {
         out += &fix(fixed, "it blocks this input, and allows a harmless one");
     }
     out
+}
+
+/// The command on one line, and short enough to read.
+fn title(handler: &Handler) -> String {
+    shorten(&mask(&handler.title()).lines().map(str::trim).collect::<Vec<_>>().join(" ⏎ "), 200)
 }
 
 fn lints(lints: &[Lint], width: usize) -> String {
@@ -138,17 +145,23 @@ fn drills(report: &HookReport, drills: &[&Drill], own: &HandlerReport, width: us
             verdict if verdict == report.expected.unwrap_or(Verdict::Block) => PLAIN,
             _ => BAD,
         };
-        let story = Field::new(&drill.story.to_string(), FAINT);
+        let story = Field::new(&mask(&drill.story.to_string()), FAINT);
         vec![Field::plain(&fault), Field::new(word(drill.verdict), style), story]
     };
     let mut out = layout::table(&drills.iter().map(row).collect::<Vec<_>>());
     let wants_block = matches!(report.expected, None | Some(Verdict::Block));
     if let Some(fixed) = &own.drill_fix {
-        out += &fix(fixed, "it blocks in each of these, and allows a harmless input");
+        let but = if fixed.fix.leaves_hang { " but a hang" } else { "" };
+        out +=
+            &fix(fixed, &format!("it blocks in each of these{but}, and allows a harmless input"));
     } else if let Some(open) = drills.iter().find(|drill| drill.verdict == Verdict::Allow)
         && wants_block
     {
         let (cause, case) = match open.fault {
+            Fault::Hang if !report.can_fail_closed => (
+                "on this host no setting makes a timeout block, so the guard needs a timer of its own",
+                "agent-timeout",
+            ),
             Fault::Hang => {
                 ("only `onFailure` makes a timeout block", "hook-guard-missing-on-failure")
             }
@@ -167,6 +180,10 @@ fn drills(report: &HookReport, drills: &[&Drill], own: &HandlerReport, width: us
 fn fix(offer: &Offer, proof: &str) -> String {
     let Offer { fix, patch } = offer;
     let proof = if fix.proof == Proof::Skeleton { "on the command's skeleton" } else { proof };
+    let proof = &match fix.also_on.is_empty() {
+        true => proof.to_owned(),
+        false => format!("{proof}, also on {}", fix.also_on.join(", ")),
+    };
     let place = patch.file.as_ref().map(|file| format!("in {}, ", printable(file)));
     let advice = format!("{}{}", place.unwrap_or_default(), fix.advice.join("; "));
     let help = finding::help(&advice, proof, &patch.source, &patch.edits);
@@ -175,16 +192,23 @@ fn fix(offer: &Offer, proof: &str) -> String {
 
 pub fn list(listing: &Listing<'_>, width: usize) -> String {
     let mut out = String::new();
+    let is_from_many = listing.hooks.iter().any(|hook| hook.file != listing.hooks[0].file);
     for hook in &listing.hooks {
         let Handler { event, matcher, condition, .. } = hook.handler;
         let selectors = [Some(event), matcher.as_ref(), condition.as_ref()];
         let selectors: Vec<_> = selectors.into_iter().flatten().map(String::as_str).collect();
         out += &format!("{}\n", paint(BOLD, printable(selectors.join(" ").trim_end())));
-        out += &verbatim(&hook.handler.title(), "  ");
+        out += &verbatim(&title(hook.handler), "  ");
+        if is_from_many {
+            out += &format!("  {}\n", paint(FAINT, printable(&format!("from: {}", hook.file))));
+        }
         out += &lints(&hook.lints.0, width);
     }
     for note in &listing.notes {
         out += &line(BAD, &format!("finding: {note}"), "", width);
+    }
+    for note in &listing.asides {
+        out += &line(FAINT, &format!("note: {note}"), "", width);
     }
     format!(
         "{out}\n{} and {}, read by the rules of {}. None was run, so nothing is proven.\n\

@@ -1,5 +1,6 @@
 //! Reports for a terminal. Colour repeats what the text says, and `anstream` strips it if unwanted.
 
+pub mod agents;
 pub mod audit;
 pub mod bless;
 pub mod diff;

@@ -1,0 +1,130 @@
+//! What `--event`, `--tool` and `--input` ask of each agent.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use crate::agent::Agent;
+use crate::agent::event::Event;
+use crate::error::{Error, Result};
+use crate::file::{self, MIB};
+
+/// The keys of a payload that exitproof fills in itself, since they name places on this machine.
+const OURS: [&str; 2] = ["cwd", "transcript_path"];
+
+#[derive(Clone)]
+pub enum Input {
+    Field(String, String),
+    /// A JSON object as an argument.
+    Object(String),
+    File(String),
+}
+
+pub fn parse(text: &str) -> Result<Input, &'static str> {
+    if let Some(path) = text.strip_prefix('@') {
+        return Ok(Input::File(path.to_owned()));
+    }
+    match text.split_once('=') {
+        _ if text.trim_start().starts_with('{') => Ok(Input::Object(text.to_owned())),
+        Some((key, value)) if !key.is_empty() => Ok(Input::Field(key.into(), value.into())),
+        _ => Err("write KEY=VALUE, a JSON object, or @FILE"),
+    }
+}
+
+/// One question, in words that no agent has read yet.
+#[derive(Default)]
+pub struct Question {
+    pub event: Option<String>,
+    pub tool: Option<String>,
+    fields: BTreeMap<String, Value>,
+    /// Fields that came as JSON, and are taken as they are.
+    object: Map<String, Value>,
+    /// The other keys of a whole payload.
+    beside: Map<String, Value>,
+}
+
+impl Question {
+    pub fn new(event: Option<&str>, tool: Option<&str>, inputs: &[Input]) -> Result<Self> {
+        let mut question =
+            Self { event: event.map(Into::into), tool: tool.map(Into::into), ..Self::default() };
+        for input in inputs {
+            match input {
+                Input::Field(key, value) => {
+                    question.fields.insert(key.clone(), value.as_str().into());
+                }
+                Input::Object(text) => question.add(text, "--input")?,
+                Input::File(path) => {
+                    question.add(&file::read_text(Path::new(path), 8 * MIB)?, path)?
+                }
+            }
+        }
+        if question.event.is_none() && question.tool.is_none() && !inputs.is_empty() {
+            return Err(Error::new("--input needs --tool or --event, or a payload that names one"));
+        }
+        Ok(question)
+    }
+
+    /// `text` is a whole payload, or else only the input.
+    fn add(&mut self, text: &str, place: &str) -> Result<()> {
+        let mut object: Map<String, Value> = serde_json::from_str(text)
+            .map_err(|cause| Error::new(format!("{place} does not hold a JSON object: {cause}")))?;
+        let mut take = |keys: &[&str]| keys.iter().find_map(|key| object.remove(*key));
+        let event = take(&["hook_event_name"]);
+        let tool = take(&["tool_name", "toolName"]);
+        let input = take(&["tool_input", "toolArgs"]);
+        if event.is_some() || input.is_some() {
+            object.retain(|key, _| !OURS.contains(&key.as_str()));
+        }
+        let name = |value: Option<Value>| value?.as_str().map(str::to_owned);
+        self.event = self.event.take().or(name(event));
+        self.tool = self.tool.take().or(name(tool));
+        match input {
+            Some(Value::Object(input)) => {
+                self.object.extend(input);
+                self.beside.extend(object);
+            }
+            Some(_) => {
+                return Err(Error::new(format!("in {place}, the tool's input is no object")));
+            }
+            None => self.object.extend(object),
+        }
+        Ok(())
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.event.is_some() || self.tool.is_some()
+    }
+
+    /// The event for each of `agents`. One agent's name for the shell or a write counts for all,
+    /// and an event that only some have is left to the others to call unknown.
+    pub fn events(&self, agents: &[Agent]) -> Result<Vec<Event>> {
+        let mut events: Vec<_> =
+            agents.iter().map(|own| self.ask(own, self.tool.as_deref())).collect();
+        if let Some(call) = events.iter().flatten().find_map(|event| event.call) {
+            events = agents.iter().map(|agent| self.ask(agent, Some(call.name()))).collect();
+        }
+        let Some(known) = events.iter().flatten().next().cloned() else {
+            return events.into_iter().collect();
+        };
+        let or_foreign = |(event, agent): (Result<Event>, &Agent)| match event {
+            Err(_) if self.event.is_some() && !agent.is_event(&known.name) => Ok(known.clone()),
+            event => event,
+        };
+        events.into_iter().zip(agents).map(or_foreign).collect()
+    }
+
+    fn ask(&self, agent: &Agent, tool: Option<&str>) -> Result<Event> {
+        let mut event = Event::new(agent, self.event.as_deref(), tool, &self.fields)?;
+        let given = self.object.iter().filter(|(key, _)| !self.fields.contains_key(*key));
+        event.input.extend(given.map(|(key, value)| (key.clone(), value.clone())));
+        for (key, text) in &self.fields {
+            let json = text.as_str().and_then(|text| serde_json::from_str(text).ok());
+            if let Some(json) = json.filter(|_| !event.has_field(agent, key)) {
+                event.input.insert(key.clone(), json);
+            }
+        }
+        event.beside.clone_from(&self.beside);
+        Ok(event)
+    }
+}
