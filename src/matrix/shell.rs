@@ -46,6 +46,8 @@ pub struct Shell {
 pub struct OnWindows {
     /// Replaces `args`.
     pub args: Option<Vec<String>>,
+    /// Its name on Windows. Reports show cited values under it until a record observes it there.
+    pub cited: Option<String>,
     /// Where to look before PATH.
     pub paths: Vec<String>,
     /// Folders whose program of this name is something else.

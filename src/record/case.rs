@@ -13,7 +13,7 @@ use crate::matrix::hook::HookRow;
 use crate::matrix::rule::{self, Target};
 use crate::matrix::source::Source;
 use crate::os::Os;
-use crate::outcome::Outcome;
+use crate::outcome::{Code, Outcome};
 use crate::text::shorten;
 use crate::version::Version;
 
@@ -49,6 +49,9 @@ pub struct CaseEntry {
     /// The start of each of its `files`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub files: BTreeMap<String, String>,
+    /// Its stubs, each with the code that it exits with.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub stubs: BTreeMap<String, Code>,
     /// What sources say of the shells that cannot run on this system. Not observations.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cited: Vec<Cited>,
@@ -62,6 +65,9 @@ pub struct CaseEntry {
     /// No shell of this system could run it, whichever are installed.
     #[serde(skip)]
     pub is_for_other_systems: bool,
+    /// The case that `cure` names, kept here when a report's selection leaves that case out.
+    #[serde(skip)]
+    pub unselected_cure: Option<Box<CaseEntry>>,
 }
 
 /// A rule that no cell can select, or a `needs` that nothing can meet.
@@ -82,7 +88,10 @@ pub struct FlawEntry {
 pub struct Cited {
     /// The name of its shell.
     pub shell: String,
-    /// The version that the source is about.
+    /// What that shell is called on Windows, if it has a name of its own there: "Git Bash".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on_windows: Option<String>,
+    /// The version that the source is about. Empty if it is about every version.
     pub version: String,
     /// Its via.
     pub via: String,
@@ -126,6 +135,8 @@ impl CaseEntry {
             source: case.source.clone(),
             run: texts.iter().map(|&(key, text)| (key.to_owned(), text.to_owned())).collect(),
             files: shown(&case.files),
+            stubs: case.stubs.clone(),
+            unselected_cure: None,
             cited: cited(matrix, case),
             absent: Vec::new(),
             flaws: flaws(matrix, &case.id),
@@ -167,6 +178,8 @@ impl CaseEntry {
             cure: row.cure.as_deref().cloned(),
             source: row.source.clone(),
             files: shown(&row.files),
+            stubs: BTreeMap::new(),
+            unselected_cure: None,
             cited: Vec::new(),
             absent: Vec::new(),
             flaws: flaws(matrix, &row.id),
@@ -191,14 +204,20 @@ fn shown(files: &BTreeMap<String, String>) -> BTreeMap<String, String> {
 
 fn cited(matrix: &Matrix, case: &Case) -> Vec<Cited> {
     let mut cited = Vec::new();
-    for shell in matrix.shells.iter().filter(|shell| !shell.runs_on(Os::CURRENT)) {
-        let (Some(version), Some(&os)) = (&shell.cited, shell.os.first()) else { continue };
+    for shell in &matrix.shells {
+        let on_windows = shell.windows.cited.as_ref().filter(|_| Os::CURRENT != Os::Windows);
+        let (version, os) = match (&shell.cited, shell.os.first()) {
+            _ if on_windows.is_some() => ("", Os::Windows),
+            (Some(version), Some(&os)) if !shell.runs_on(Os::CURRENT) => (version.as_str(), os),
+            _ => continue,
+        };
         for Slot { via, .. } in matrix.cells_of(case, shell, os) {
             let target = Target { shell, version: &Version::new(version), via: &via.name, os };
             let rule = rule::select(&case.rules, target).filter(|rule| rule.source.is_some());
             cited.push(Cited {
                 shell: shell.name.to_string(),
-                version: version.clone(),
+                on_windows: on_windows.cloned(),
+                version: version.to_owned(),
                 via: via.name.to_string(),
                 outcome: rule.and_then(|rule| rule.outcome()),
                 source: rule.and_then(|rule| rule.source.clone()),

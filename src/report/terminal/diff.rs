@@ -9,7 +9,7 @@ use crate::record::Conclusion;
 use crate::record::cell::Cell;
 use crate::text::{count, printable};
 
-const KINDS: [(Kind, &str, &str); 8] = [
+pub const KINDS: [(Kind, &str, &str); 8] = [
     (Kind::Changed, "changed", "Changed: the same case gives something else"),
     (Kind::Vanished, "vanished", "Vanished: the new side lacks the shell"),
     (Kind::NowSkipped, "now skipped", "Now skipped: only the old side could run it"),
@@ -92,7 +92,7 @@ fn by_build(changes: &[&Change<'_>]) -> String {
 }
 
 /// "2 → 0", and then the programs that ran on one side only.
-fn sides(change: &Change<'_>) -> String {
+pub fn sides(change: &Change<'_>) -> String {
     let (Some(old), Some(new)) = (change.old, change.new) else {
         return change.old.or(change.new).map(describe).unwrap_or_default();
     };
