@@ -1,5 +1,6 @@
 //! `record`, `diff` and `report`: the commands that write or read records.
 
+mod report;
 mod shelf;
 
 use std::fs;
@@ -10,19 +11,20 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
+pub use self::report::{ReportArgs, report};
 use self::shelf::{Extent, Foreign, Shelf, Written};
-use super::args::{MatrixFile, Narrow, Plain, RunArgs};
+use super::args::{MatrixFile, Narrow, RunArgs, jobs};
 use super::{output, run};
 use crate::diff::{Diff, Pairing};
 use crate::error::{Error, Result};
 use crate::matrix::Matrix;
 use crate::plan::selection::Named;
 use crate::record::{Conclusion, Record};
+use crate::report::markdown::diff::Scope;
 use crate::report::terminal::run::Grid;
-use crate::report::{html, junit, markdown, terminal};
+use crate::report::{markdown, terminal};
 use crate::run::Runner;
 use crate::text::{count, printable};
-use crate::{file, save};
 
 #[derive(Args)]
 pub struct RecordArgs {
@@ -37,22 +39,10 @@ pub struct RecordArgs {
 }
 
 #[derive(Args)]
-pub struct ReportArgs {
-    /// Record files, or folders of them
-    #[arg(value_name = "RECORD", required = true)]
-    records: Vec<PathBuf>,
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    format: Page,
-    /// Write to this file, not to standard output
-    #[arg(long, value_name = "FILE")]
-    out: Option<PathBuf>,
-}
-
-#[derive(Args)]
 pub struct DiffArgs {
-    /// A record file, or a shell to run now, as NAME or NAME=PATH
+    /// The old side: a record file, or a shell to run now, as NAME or NAME=PATH
     pub old: String,
-    /// Likewise
+    /// The new side, in the same forms
     pub new: String,
     #[command(flatten)]
     pub narrow: Narrow,
@@ -62,19 +52,20 @@ pub struct DiffArgs {
     #[arg(long)]
     pub across_shells: bool,
     /// How many cells to run at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
+    #[arg(long, short, value_name = "N", value_parser = jobs)]
     pub jobs: Option<NonZero<usize>>,
+    /// How to print the changes; markdown is a note to paste
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Plain,
+    pub format: DiffFormat,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub enum Page {
+pub enum DiffFormat {
     #[default]
+    Human,
+    Json,
     #[value(alias = "md")]
     Markdown,
-    Html,
-    Junit,
 }
 
 pub fn record(RecordArgs { run: args, out: folder, replace }: &RecordArgs) -> Result<Conclusion> {
@@ -119,6 +110,14 @@ impl<'m> Operand<'m> {
     }
 
     fn open(side: &str, args: &DiffArgs, matrix: Option<&'m Matrix>) -> Result<Self> {
+        // A new build is often unpacked into a folder that has its shell's name.
+        let is_shell = matrix.is_some_and(|matrix| matrix.shell(side).is_ok());
+        if Path::new(side).is_dir() && !is_shell {
+            return Err(Error::new(format!(
+                "{side} is a folder, and a side is one record or shell"
+            ))
+            .help("name a record file in it, or write NAME=PATH with the path of the program"));
+        }
         if let Some(matrix) = matrix.filter(|_| !Self::is_stored(side)) {
             let runner = Runner::new(matrix, &args.narrow.on(vec![Named::from(side)]), args.jobs)?;
             return runner.identify(&[0]).map(|()| Self::Live(Box::new(runner)));
@@ -159,71 +158,12 @@ pub fn diff(args: &DiffArgs) -> Result<Conclusion> {
     let new = new.record()?;
     let diff = Diff::new(&old, &new, pairing)?;
     match args.format {
-        Plain::Human => output::human(&terminal::diff::render(&diff))?,
-        Plain::Json => output::json(&diff)?,
+        DiffFormat::Human => output::human(&terminal::diff::render(&diff))?,
+        DiffFormat::Json => output::json(&diff)?,
+        DiffFormat::Markdown => {
+            let scope = if args.narrow.is_whole() { Scope::Everything } else { Scope::Selection };
+            output::exact(&markdown::diff::render(&diff, &old, &new, scope))?;
+        }
     }
     Ok(diff.conclusion())
-}
-
-pub fn report(ReportArgs { records: paths, format, out }: &ReportArgs) -> Result<Conclusion> {
-    let mut records = Vec::new();
-    for path in paths {
-        for file in files_at(path).map_err(|cause| Error::io("read", path, cause))? {
-            records.push(Record::read(&file)?);
-        }
-    }
-    if records.iter().all(|record| record.cells.is_empty()) {
-        return Err(Error::new("the records hold no cells"));
-    }
-    let text = match format {
-        Page::Markdown => markdown::render(&records),
-        Page::Html => html::render(&records),
-        Page::Junit => junit::render(&records)?,
-    };
-    match out {
-        None => output::exact(&text)?,
-        Some(path) if holds_other_data(path) => {
-            let name = path.display();
-            return Err(Error::new(format!("--out would overwrite {name}, which is not a report"))
-                .help("name another file, or remove that one first"));
-        }
-        Some(path) => save::bytes(path, text.as_bytes())?,
-    }
-    Ok(Conclusion::Holds)
-}
-
-/// Whether `path` is a file with anything in it but an earlier report, of any format.
-fn holds_other_data(path: &Path) -> bool {
-    const SIZE_LIMIT: u64 = 512 * file::MIB;
-    // How each format starts, and what else it has. No matrix or record starts so and has that.
-    const MARKS: [(&str, &str); 3] = [
-        ("# Exit codes by shell\n\n`!` code changed", "\n| Case |"),
-        ("<!doctype html>", "<title>Exit codes by shell</title>"),
-        ("<?xml", "<testsuites name=\"exitproof\""),
-    ];
-    if !path.is_file() {
-        return false;
-    }
-    let Ok(content) = file::read_text(path, SIZE_LIMIT) else { return true };
-    if content.is_empty() {
-        // It may have been made for the report, as by mktemp. But a matrix can be empty too.
-        return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-    }
-    let is_report =
-        |(start, mark): &(&str, &str)| content.starts_with(start) && content.contains(mark);
-    !MARKS.iter().any(is_report)
-}
-
-/// A folder stands for its records, because PowerShell and cmd do not expand `*.json`.
-fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let mut files =
-        fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| {
-        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-    });
-    files.sort();
-    Ok(files)
 }

@@ -4,11 +4,13 @@
 //! and none lets a user's text act as markup, a terminal's escape or a runner's command.
 
 pub mod audit;
+mod cure;
 pub mod github;
 pub mod html;
 pub mod junit;
 mod loss;
 pub mod markdown;
+pub mod select;
 mod table;
 pub mod terminal;
 
@@ -27,7 +29,7 @@ fn dropped(records: &[Record]) -> Vec<String> {
     gaps.retain_mut(|gap| {
         let Gap::NoCell(cases) = gap else { return true };
         // The tables show what is cited of a case.
-        cases.retain(|case| case.cited.is_empty());
+        cases.retain(|case| case.cited.iter().all(|cited| cited.outcome.is_none()));
         !cases.is_empty()
     });
     gaps.iter().map(|gap| format!("{gap:#}")).collect()

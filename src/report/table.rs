@@ -1,13 +1,15 @@
 //! Records as a table of cases against shells, which each format then draws.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexMap;
 
 use super::loss::Loss;
 use crate::judge::Status;
+use crate::matrix::case::NO_CURE;
+use crate::os::Os;
 use crate::record::case::{CaseEntry, Cited};
-use crate::record::cell::{Answer, Cell};
+use crate::record::cell::{Answer, Cell, build_title};
 use crate::record::{Record, ViaEntry};
 
 /// Keeps related shells together, whatever the order of the files.
@@ -17,11 +19,16 @@ pub struct Table<'r> {
     pub columns: Vec<Column<'r>>,
     pub topics: Vec<Topic<'r>>,
     pub vias: Vec<&'r ViaEntry>,
+    /// The dialect of each observed shell.
+    pub dialects: HashMap<&'r str, &'r str>,
 }
 
+#[derive(Clone, Copy)]
 pub struct Column<'r> {
     pub shell: &'r str,
     pub version: &'r str,
+    /// The name that a cited shell has on Windows, such as "Git Bash".
+    pub on_windows: Option<&'r str>,
     /// The record that observed it. `None` if it is only cited.
     pub record: Option<&'r Record>,
     pub labels: Option<&'r BTreeMap<String, String>>,
@@ -37,6 +44,8 @@ pub struct Row<'r> {
     /// The id, numbered where records disagree on what the case is.
     pub name: String,
     pub entries: Vec<Entry<'r>>,
+    /// The case that cures it, if the records describe that one. It need not have a row.
+    pub cure: Option<&'r CaseEntry>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +78,7 @@ impl<'r> Table<'r> {
                 None => columns.push(Column {
                     shell: name,
                     version,
+                    on_windows: None,
                     record: Some(record),
                     labels: Some(&shell.labels),
                 }),
@@ -76,7 +86,12 @@ impl<'r> Table<'r> {
         }
 
         let mut topics = IndexMap::<_, Vec<_>>::new();
-        for row in rows(records, &columns) {
+        let cases = records.iter().flat_map(|record| &record.cases);
+        let cases: HashMap<_, _> = cases.map(|case| (&case.id, case)).collect();
+        for mut row in rows(records, &columns) {
+            let cure = row.case.cure.as_ref().filter(|cure| *cure != NO_CURE);
+            let unselected = row.case.unselected_cure.as_deref();
+            row.cure = cure.and_then(|cure| cases.get(cure).copied().or(unselected));
             topics.entry(row.case.topic.as_deref()).or_default().push(row);
         }
         let topics = topics.into_iter().map(|(title, rows)| Topic { title, rows }).collect();
@@ -85,17 +100,24 @@ impl<'r> Table<'r> {
             vias.entry(&via.name).or_insert(via);
         }
         let vias = vias.into_values().collect();
-        Self { columns, topics, vias }
+        let shells = records.iter().flat_map(|record| &record.shells);
+        let dialects = shells.map(|shell| (&*shell.name, &*shell.dialect)).collect();
+        Self { columns, topics, vias, dialects }
     }
 
     /// Adds a column for each shell that sources speak of and that no record observed.
     pub fn with_cited(mut self) -> Self {
         for row in self.topics.iter_mut().flat_map(|topic| &mut topic.rows) {
             for cited in &row.case.cited {
-                let column = self.columns.iter().position(|column| column.shell == cited.shell);
+                let column = self.columns.iter().position(|column| column.speaks_for(cited));
                 let column = column.unwrap_or_else(|| {
-                    let (shell, version) = (&*cited.shell, &*cited.version);
-                    self.columns.push(Column { shell, version, record: None, labels: None });
+                    self.columns.push(Column {
+                        shell: &cited.shell,
+                        version: &cited.version,
+                        on_windows: cited.on_windows.as_deref(),
+                        record: None,
+                        labels: None,
+                    });
                     self.columns.len() - 1
                 });
                 if self.columns[column].record.is_none() {
@@ -112,17 +134,35 @@ impl<'r> Table<'r> {
         self
     }
 
-    /// Leaves out the cases that have no entry, and the topics that then have no case.
+    /// Leaves out each row, topic and column that has no value, or none but `?`.
     pub fn without_gaps(mut self) -> Self {
-        self.topics.iter_mut().for_each(|topic| topic.rows.retain(|row| !row.entries.is_empty()));
+        for topic in &mut self.topics {
+            let entries = topic.rows.iter().flat_map(|row| &row.entries);
+            let known = entries.filter(|entry| !entry.is_unknown());
+            let columns: HashSet<_> = known.map(|entry| entry.column).collect();
+            for row in &mut topic.rows {
+                let known = row.entries.iter().filter(|entry| !entry.is_unknown());
+                let vias: HashSet<_> = known.map(|entry| entry.via).collect();
+                row.entries
+                    .retain(|entry| columns.contains(&entry.column) && vias.contains(entry.via));
+            }
+            topic.rows.retain(|row| !row.entries.is_empty());
+        }
         self.topics.retain(|topic| !topic.rows.is_empty());
+
+        let used: BTreeSet<_> = self.topics.iter().flat_map(Topic::columns).collect();
+        let rows = self.topics.iter_mut().flat_map(|topic| &mut topic.rows);
+        for entry in rows.flat_map(|row| &mut row.entries) {
+            entry.column = used.range(..entry.column).count();
+        }
+        self.columns = used.into_iter().map(|index| self.columns[index]).collect();
         self
     }
 }
 
 /// A row for each id and text. Each comes after the case before it in its own record.
 fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> Vec<Row<'r>> {
-    let mut rows = IndexMap::new();
+    let mut rows = IndexMap::<_, Row<'r>>::new();
     let mut texts = HashMap::new();
     for record in records {
         // The known rows take the odd ranks, so that new ones can be sorted in between them.
@@ -132,6 +172,11 @@ fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> Vec<Row<'r>> {
             let key = (&*case.id, &*case.hash);
             if let Some(index) = rows.get_index_of(&key) {
                 rank = ranks[index].next_multiple_of(2);
+                // A record that was made on Windows cites nothing.
+                let row = &mut rows[index];
+                if row.case.cited.len() < case.cited.len() {
+                    row.case = case;
+                }
                 continue;
             }
             let number = texts.entry(&case.id).and_modify(|number| *number += 1).or_insert(1);
@@ -139,7 +184,7 @@ fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> Vec<Row<'r>> {
                 1 => case.id.clone(),
                 number => format!("{} (text {number})", case.id),
             };
-            rows.insert(key, Row { case, name, entries: Vec::new() });
+            rows.insert(key, Row { case, name, entries: Vec::new(), cure: None });
             ranks.push(rank);
         }
         let mut ranked: Vec<_> = ranks.into_iter().zip(rows).collect();
@@ -167,6 +212,18 @@ impl Column<'_> {
             && self.record.is_some_and(|own| (own.os, own.wine) == (record.os, record.wine))
     }
 
+    /// Whether it is the column of the shell that `cited` is about. bash on Linux is not Git Bash.
+    fn speaks_for(&self, cited: &Cited) -> bool {
+        let is_elsewhere = |record: &Record| record.os != Some(Os::Windows) || record.wine;
+        self.shell == cited.shell
+            && !(cited.on_windows.is_some() && self.record.is_some_and(is_elsewhere))
+    }
+
+    /// "pwsh 7.6.6", or "Git Bash".
+    pub fn title(&self) -> String {
+        build_title(self.on_windows.unwrap_or(self.shell), self.version)
+    }
+
     /// Where its values come from, in a word.
     pub fn origin(&self) -> String {
         match self.record {
@@ -181,7 +238,7 @@ impl<'r> Topic<'r> {
     /// The columns in which it has entries.
     pub fn columns(&self) -> Vec<usize> {
         let used = self.rows.iter().flat_map(|row| &row.entries).map(|entry| entry.column);
-        used.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        used.collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 
@@ -217,6 +274,11 @@ impl Entry<'_> {
                 cited.outcome.map_or_else(|| "?".to_owned(), |o| o.to_string())
             }
         }
+    }
+
+    /// Whether it was neither observed nor cited, and so is shown as `?`.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.evidence, Evidence::Cited(cited) if cited.outcome.is_none())
     }
 
     pub fn is_unverified(&self) -> bool {

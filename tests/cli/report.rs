@@ -1,5 +1,7 @@
 //! Reports, and users' text within them. `tools/test-page` drives the page in a browser.
 
+mod pasted;
+
 use rstest::rstest;
 
 use crate::project::{Project, assert_has, case, source};
@@ -82,7 +84,7 @@ fn github_gets_one_annotation_on_the_claims_line_and_a_summary() {
 #[test]
 fn markdown_escapes_markup() {
     let markdown = hostile().text(&["report", "records"], 0);
-    let name = r"| a\|b &lt;img src=x&gt; &lt;/script&gt; \[c\](d) \`e\` ::error::f | command |";
+    let name = r"| [a\|b &lt;img src=x&gt; &lt;/script&gt; \[c\](d) \`e\` ::error::f](#ab-img-";
     assert_has(&markdown, &[name, "````text\n", "Source: javascript:alert(1)"]);
 }
 
@@ -96,14 +98,6 @@ fn html_keeps_markup_inside_its_data() {
     let page = project.read("page.html");
     assert_eq!(page.matches("</script>").count(), 2);
     assert!(!page.contains("<img") && page.contains(r#""isLink":false"#));
-}
-
-#[test]
-fn cited_values_do_not_pose_as_observations() {
-    let markdown = Project::new()
-        .text(&["report", source("records/pwsh-7.6.6-linux.json").to_str().unwrap()], 0);
-    let row = "| program-exits-2 | command | **1\u{a0}!** | *(1\u{a0}!)* |";
-    assert_has(&markdown, &["| pwsh 7.6.6 | powershell 5.1 (cited) |", row, "| ? |"]);
 }
 
 #[test]

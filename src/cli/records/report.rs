@@ -1,0 +1,182 @@
+//! `report`.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use clap::{Args, ValueEnum};
+
+use crate::cli::output;
+use crate::error::{Error, Result};
+use crate::plan::selection::{Named, Selection};
+use crate::record::{Conclusion, Record};
+use crate::report::markdown::Book;
+use crate::report::select::select;
+use crate::report::{html, junit, markdown};
+use crate::{file, save};
+
+#[derive(Args)]
+pub struct ReportArgs {
+    /// Record files, or folders of them
+    #[arg(value_name = "RECORD", required = true)]
+    records: Vec<PathBuf>,
+    /// Only cases whose id contains this
+    #[arg(long)]
+    filter: Option<String>,
+    /// Take --filter as a whole id
+    #[arg(long, requires = "filter")]
+    exact: bool,
+    /// Only cases whose topic contains this
+    #[arg(long, value_name = "WORDS")]
+    topic: Option<String>,
+    /// Only this shell, or this version of it; repeatable
+    #[arg(long = "shell", value_name = "NAME[@VERSION]")]
+    shells: Vec<String>,
+    /// Only this via, such as command, file or hosts; repeatable
+    #[arg(long = "via", value_name = "VIA", allow_hyphen_values = true)]
+    vias: Vec<String>,
+    /// The matrix that defines a group of vias [default: ./matrix.toml, or else the built-in one]
+    #[arg(long, value_name = "FILE", requires = "vias")]
+    matrix: Option<PathBuf>,
+    /// The kind of report
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Page,
+    /// Write to this file, not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// With --out NAME.md, write an index there and a Markdown page for each topic in NAME/
+    #[arg(long, requires = "out")]
+    by_topic: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+enum Page {
+    #[default]
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+    Junit,
+}
+
+pub fn report(args: &ReportArgs) -> Result<Conclusion> {
+    if args.by_topic && args.format != Page::Markdown {
+        return Err(Error::new("--by-topic writes only Markdown").help("leave out --format"));
+    }
+    let mut records = read(&args.records)?;
+    let selection = Selection {
+        filter: args.filter.clone(),
+        exact: args.exact,
+        topic: args.topic.clone(),
+        shells: args.shells.iter().map(|shell| Named::from(shell.as_str())).collect(),
+        vias: args.vias.clone(),
+        ..Selection::default()
+    };
+    if !selection.is_whole() || !selection.shells.is_empty() {
+        records = select(&records, &selection, args.matrix.as_deref())?;
+    }
+    match &args.out {
+        None => output::exact(&render(&records, args.format)?)?,
+        Some(index) if args.by_topic => write_book(&records, index)?,
+        Some(path) => {
+            refuse_other_data(path)?;
+            save::bytes(path, render(&records, args.format)?.as_bytes())?;
+        }
+    }
+    Ok(Conclusion::Holds)
+}
+
+fn read(paths: &[PathBuf]) -> Result<Vec<Record>> {
+    let mut records = Vec::new();
+    for path in paths {
+        // `run` takes its filter as a bare word. Here, that could be a folder that is missing.
+        let is_word = !path.to_string_lossy().contains(['/', '\\', '.']);
+        if is_word && !records.is_empty() && !path.exists() {
+            let word = path.display();
+            return Err(Error::io("read", path, "there is no such file or folder")
+                .help(format!("to select cases by their id, write --filter {word}")));
+        }
+        for file in files_at(path).map_err(|cause| Error::io("read", path, cause))? {
+            records.push(Record::read(&file)?);
+        }
+    }
+    if !has_cells(&records) {
+        return Err(Error::new("the records hold no cells")
+            .help("`exitproof record --out records` runs the matrix and writes its records"));
+    }
+    Ok(records)
+}
+
+fn has_cells(records: &[Record]) -> bool {
+    records.iter().any(|record| !record.cells.is_empty())
+}
+
+fn render(records: &[Record], format: Page) -> Result<String> {
+    match format {
+        Page::Markdown => Ok(markdown::render(records)),
+        Page::Html => Ok(html::render(records)),
+        Page::Junit if has_cells(records) => junit::render(records),
+        Page::Junit => {
+            Err(Error::new("the selection has only cited values, and JUnit XML holds only runs"))
+        }
+    }
+}
+
+fn write_book(records: &[Record], path: &Path) -> Result<()> {
+    let folder = path.with_extension("");
+    let (Some(name), Some(stem), Some(_)) = (path.file_name(), path.file_stem(), path.extension())
+    else {
+        return Err(Error::new("with --by-topic, --out must name a file that has an extension")
+            .help("--out tables.md writes the index there, and the pages in tables/"));
+    };
+    let Book { index, pages } =
+        markdown::book(records, &name.to_string_lossy(), &stem.to_string_lossy());
+    let pages = pages.into_iter().map(|(name, page)| (folder.join(name), page.into_bytes()));
+    let files: Vec<_> = pages.chain([(path.to_owned(), index.into_bytes())]).collect();
+    files.iter().try_for_each(|(path, _)| refuse_other_data(path))?;
+    fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
+    save::all(&files)
+}
+
+fn refuse_other_data(path: &Path) -> Result<()> {
+    if !holds_other_data(path) {
+        return Ok(());
+    }
+    let name = path.display();
+    Err(Error::new(format!("--out would overwrite {name}, which is not a report"))
+        .help("name another file, or remove that one first"))
+}
+
+/// Whether `path` is a file with anything in it but an earlier report, of any format.
+fn holds_other_data(path: &Path) -> bool {
+    const SIZE_LIMIT: u64 = 512 * file::MIB;
+    // How each report with no signature starts, and what else it has. No matrix or record has both.
+    const MARKS: [(&str, &str); 3] = [
+        ("# Exit codes by shell\n\n`!` code changed", "\n| Case |"),
+        ("<!doctype html>", "<title>Exit codes by shell</title>"),
+        ("<?xml", "<testsuites name=\"exitproof\""),
+    ];
+    if !path.is_file() {
+        return false;
+    }
+    let Ok(content) = file::read_text(path, SIZE_LIMIT) else { return true };
+    if content.is_empty() {
+        // It may have been made for the report, as by mktemp. But a matrix can be empty too.
+        return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+    }
+    let is_report =
+        |(start, mark): &(&str, &str)| content.starts_with(start) && content.contains(mark);
+    !MARKS.iter().any(is_report) && !content.trim_end().ends_with(markdown::SIGNATURE)
+}
+
+/// A folder stands for its records, because PowerShell and cmd do not expand `*.json`.
+fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut files =
+        fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    files.retain(|file| {
+        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    });
+    files.sort();
+    Ok(files)
+}
