@@ -2,3 +2,4 @@
 
 mod gate;
 mod guard;
+mod log;
