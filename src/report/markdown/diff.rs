@@ -29,12 +29,13 @@ pub enum Scope {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Effect {
     NowLost,
+    /// The case has no intent, so its failure may have been lost or mended.
+    NowSucceeds,
     NowTimesOut,
     NowKept,
     StillLost,
     NowIntended,
     NoLongerIntended,
-    NowSucceeds,
     NowFails,
     OtherResult,
     OtherPrograms,
@@ -75,22 +76,36 @@ fn summary(diff: &Diff<'_>, changed: &[Changed<'_>]) -> String {
         return "**No cell could be compared**, so this note says nothing of the new build.".into();
     }
     let cells = count(compared, "cell");
-    let number = |effect| changed.iter().filter(|changed| changed.effect == effect).count();
     let result = match diff.conclusion() {
         Conclusion::Holds => format!("**Nothing changed** in {cells}."),
         Conclusion::CannotTell => format!(
             "**The comparison is incomplete.** Nothing changed in {cells}, but others could not \
             be compared."
         ),
-        Conclusion::Differs => format!(
-            "**{} of {cells} changed.** The new build loses a failure that the old one kept in {}, \
-            and keeps one that the old one lost in {}.",
-            changed.len(),
-            count(number(Effect::NowLost), "cell"),
-            count(number(Effect::NowKept), "cell"),
-        ),
+        Conclusion::Differs => {
+            format!("**{} of {cells} changed.** {}", changed.len(), failures(changed))
+        }
     };
     format!("{result} A cell is one test case, given to the shell in one way (its via).")
+}
+
+/// What became of failures, over all the changed cells.
+fn failures(changed: &[Changed<'_>]) -> String {
+    let number = |effect| changed.iter().filter(|changed| changed.effect == effect).count();
+    let mut sentences = Vec::new();
+    if number(Effect::NowLost) + number(Effect::NowSucceeds) == 0 {
+        sentences.push("No failure is newly lost.".to_owned());
+    }
+    for (effect, words) in [
+        (Effect::NowLost, "A failure is now lost"),
+        (Effect::NowSucceeds, "What used to fail now succeeds"),
+        (Effect::NowKept, "A failure that was lost is now kept"),
+    ] {
+        if number(effect) > 0 {
+            sentences.push(format!("{words} in {}.", count(number(effect), "cell")));
+        }
+    }
+    sentences.join(" ")
 }
 
 fn origin(record: &Record) -> String {
@@ -200,7 +215,7 @@ impl Effect {
             Self::StillLost => "The failure is still lost, but the programs ran differently.",
             Self::NowIntended => "The intended result now arrives.",
             Self::NoLongerIntended => "It now fails with a result other than the intended one.",
-            Self::NowSucceeds => "It used to fail, and now succeeds.",
+            Self::NowSucceeds => "**It used to fail, and now succeeds.**",
             Self::NowFails => "It used to succeed, and now fails.",
             Self::OtherResult => "It still fails, with another result.",
             Self::OtherPrograms => "The result is the same, but the programs ran differently.",

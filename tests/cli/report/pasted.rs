@@ -167,10 +167,10 @@ fn note(old: i32, new: i32, status: i32) -> String {
 }
 
 #[rstest]
-#[case(2, 0, "| 2 → 0 | **The failure is now lost:**", "old one kept in 1 cell,")]
-#[case(0, 1, "| 0 → 1 | The failure is now kept", "old one lost in 1 cell.")]
-#[case(1, 2, "| 1 → 2 | The intended result now arrives.", "old one kept in 0 cells,")]
-#[case(2, 1, "| 2 → 1 | It now fails with a result other than", "old one kept in 0 cells,")]
+#[case(2, 0, "| 2 → 0 | **The failure is now lost:**", "** A failure is now lost in 1 cell.")]
+#[case(0, 1, "| 0 → 1 | The failure is now kept", "is now kept in 1 cell.")]
+#[case(1, 2, "| 1 → 2 | The intended result now arrives.", "No failure is newly lost.")]
+#[case(2, 1, "| 2 → 1 | It now fails with a result other than", "No failure is newly lost.")]
 fn the_note_says_what_became_of_a_failure(
     #[case] old: i32,
     #[case] new: i32,
@@ -189,4 +189,14 @@ fn a_note_of_no_change_still_says_what_was_not_compared() {
 #[test]
 fn a_folder_is_no_side_of_a_diff() {
     recorded().run(&["diff", "records", "bash"]).code(2).stderr(contains("records is a folder"));
+}
+
+#[test]
+fn a_case_with_no_intent_that_now_succeeds_is_not_called_safe() {
+    let project = Project::new();
+    for (file, code) in [("old.json", 1), ("new.json", 0)] {
+        project.write(file, record(json!([]), vec![cell("a", "pwsh", file, "command", code)]));
+    }
+    let note = project.text(&["diff", "old.json", "new.json", "--format", "markdown"], 1);
+    assert_has(&note, &["changed.** What used to fail now succeeds in 1 cell."]);
 }
