@@ -10,7 +10,7 @@ use crate::matrix::case::NO_CURE;
 use crate::record::case::CaseEntry;
 use crate::report::cure;
 use crate::report::table::{Evidence, Row, Table, Topic};
-use crate::text::shorten;
+use crate::text::{printable, shorten};
 
 /// How many characters of a text are shown within a line. A longer one gets a block.
 const INLINE: usize = 100;
@@ -86,7 +86,11 @@ pub fn section(table: &Table<'_>, row: &Row<'_>, links: &Links) -> String {
     let about = prose(cure.about.as_deref().unwrap_or_default(), Within::Paragraph);
     out += format!("This is the case {}. {about}", links.link(row, &cure.id)).trim_end();
     out += "\n\n";
-    for edit in cure::edits(table, row.case, cure) {
+    let edits = cure::edits(table, row.case, cure);
+    if edits.is_empty() {
+        out += "It leaves the text as it is, and changes how the text is run.\n\n";
+    }
+    for edit in edits {
         let diff = diff(&edit.old, &edit.new);
         out += &format!("{}:\n\n{}", label(edit.keys, &[row.case, cure]), fenced("diff", &diff));
     }
@@ -95,9 +99,18 @@ pub fn section(table: &Table<'_>, row: &Row<'_>, links: &Links) -> String {
 
 /// Every line of both texts, each after `-`, `+` or a space.
 fn diff(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.lines()));
+    // A cure may do no more than remove a carriage return or add a last, blank line.
+    let both_end_a_line = [old, new].iter().all(|text| text.is_empty() || text.ends_with('\n'));
+    let [old, new] = [old, new].map(|text| {
+        let mut lines = Vec::from_iter(text.split('\n'));
+        if both_end_a_line || text.is_empty() {
+            lines.pop();
+        }
+        lines
+    });
     let diff = TextDiff::from_slices(&old, &new);
-    diff.iter_all_changes().map(|line| format!("{}{}\n", line.tag(), line.value())).collect()
+    let lines = diff.iter_all_changes();
+    lines.map(|line| format!("{}{}\n", line.tag(), printable(line.value()))).collect()
 }
 
 pub fn texts(case: &CaseEntry) -> String {
@@ -151,4 +164,18 @@ fn citations(table: &Table<'_>, row: &Row<'_>) -> String {
         format!("Cited for {shell}: {}\n\n", Vec::from_iter(sources).join("; "))
     };
     sources.into_iter().map(sentence).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    #[rstest]
+    #[case("a\r\nb\n", "a\nb\n", "-a\\r\n+a\n b\n")]
+    #[case("a", "a\n", " a\n+\n")]
+    #[case("a\n", "a\n\n", " a\n+\n")]
+    #[case("", "a", "+a\n")]
+    fn a_diff_shows_an_invisible_edit(#[case] old: &str, #[case] new: &str, #[case] diff: &str) {
+        assert_eq!(super::diff(old, new), diff);
+    }
 }
