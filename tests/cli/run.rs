@@ -190,7 +190,7 @@ fn the_grid_fits_the_terminal(#[values(80, 120)] width: usize) {
 }
 
 #[rstest]
-#[case("program-exits-2", 0, "Cure: program-code-relayed")]
+#[case("program-exits-2", 0, "Cure: relay-with-default")]
 #[case("program-exits-2", 0, "-File reports 0 unless the script calls exit.")]
 #[case("hook-powershell-program", 0, "claude-code@2.1.303")]
 #[case("program-exit-2", 2, "did you mean `program-exits-2`?")]
