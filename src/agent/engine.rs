@@ -17,7 +17,7 @@ use crate::step::Step;
 use crate::trial::Unread;
 
 /// Settings are shared, so an edit must work on each machine's `sh` and PowerShell.
-const GOAL: Goal = Goal { code: Some(NO), portable: true };
+const GOAL: Goal = Goal { code: Some(NO), portable: true, windows_only: false };
 
 /// A handler with a command for a shell, and the way in which its agent starts that shell.
 pub struct Hooked<'a> {

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::fault::{AnyFailure, Doubt, Fate, Fault, Sweep};
 use crate::finding::{Finding, Intent};
 use crate::fix::Prover;
+use crate::os::Os;
 use crate::outcome::Code;
 use crate::script::edit::Edit;
 use crate::script::{Call, Goal, Language, Span};
@@ -34,6 +35,7 @@ pub fn goal(step: &read::Step) -> Goal {
     Goal {
         code: None,
         portable: step.language() == Language::PowerShell || step.legs.iter().any(is_bare),
+        windows_only: step.legs.iter().all(|leg| leg.os == Os::Windows),
     }
 }
 
@@ -115,7 +117,7 @@ impl Judge<'_> {
         }
         report.judged = 1;
         for opaque in sweep.script.opaque.iter().filter(|_| ceiling >= self.least) {
-            let why = format!("a skeleton leaves out {}", opaque.why);
+            let why = opaque.why.to_owned();
             report.doubts.push(Unjudged { spot: step.text.spot(opaque.span.start), why });
         }
 

@@ -50,6 +50,8 @@ pub struct Goal {
     /// Other machines run the text too, so it may use nothing that a plain `sh` or Windows
     /// PowerShell 5.1 lacks.
     pub portable: bool,
+    /// Only Windows runs the text, so PowerShell's `tee` and `sort` are cmdlets and not programs.
+    pub windows_only: bool,
 }
 
 #[derive(Clone, Debug, Default)]

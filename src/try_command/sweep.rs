@@ -94,8 +94,11 @@ pub fn sweep(
             .or((result.code == Some(Code(0)) || step.is_recipe()).then_some(Expectation::Nonzero)),
         takes_own_code: result.expected.is_none(),
     };
-    let goal =
-        Goal { code: None, portable: ["sh", "powershell"].contains(&step.shell.name.as_str()) };
+    let goal = Goal {
+        code: None,
+        portable: ["sh", "powershell"].contains(&step.shell.name.as_str()),
+        windows_only: cfg!(windows),
+    };
     let sweep = Sweep::new(lab, step.clone(), goal, &wanted);
     let mut swept = Swept::default();
     let mut doubts = Vec::new();

@@ -42,6 +42,13 @@ fn cell(text: &str, stub: &str, via: &str, expect: &str, status: i32) -> Value {
     3,
     "param($Name)\ntry {\n  tool $Name\n  if ($LASTEXITCODE) { throw \"exit code $LASTEXITCODE\" }\n} catch { exit 1 }\n"
 )]
+#[case::cut_short(
+    "tool | Select-Object -First 1\n",
+    "github-actions",
+    "pipeline-stopped-early",
+    1,
+    "tool | Select-Object -First 1 -Wait\n"
+)]
 #[case::started(
     "Start-Process tool -Wait",
     "github-actions",

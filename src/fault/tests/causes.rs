@@ -191,7 +191,7 @@ fn assert_finds(findings: &[Finding], cause: &str, fixed: &str) {
     ERREXIT,
     "find . -exec check {} \\;",
     "find-exec",
-    "find . -exec check {} \\; -o -exec false {} +"
+    "find . \\( -exec check {} \\; -o -exec false {} + \\)"
 )]
 #[case(
     ERREXIT,
@@ -252,7 +252,13 @@ fn a_fix_for_a_hook_gives_its_code_on_any_sh(
     #[case] fixed: &str,
 ) {
     assert_finds(
-        &sweep("sh", "command", text, Goal { code: Some(Code(2)), portable: true }).1,
+        &sweep(
+            "sh",
+            "command",
+            text,
+            Goal { code: Some(Code(2)), portable: true, windows_only: false },
+        )
+        .1,
         cause,
         fixed,
     );

@@ -114,7 +114,7 @@ fn nothing_outside_changes(#[case] shell: &str) {
 fn a_skeleton_has_no_recursion(#[case] text: &str) {
     assert_eq!(
         posix::script(text, Goal::default()).unwrap().opaque[0].why,
-        "a function that calls itself"
+        "a function that calls itself is not followed"
     );
 }
 

@@ -129,6 +129,14 @@ impl<'t> Survey<'t> {
         self.functions.get(&command.first()?.literal()?).copied()
     }
 
+    /// Whether `stage` is a `Select-Object` that stops its pipeline once it has enough.
+    pub fn stops_pipeline(&self, stage: Node<'t>) -> bool {
+        let has = |name, least| command::flag(stage, name, least).is_some();
+        matches!(self.role(stage), Some(Role::Cmdlet(name)) if name == "select-object")
+            && (has("first", 1) || has("index", 3))
+            && !(has("wait", 1) || has("last", 1))
+    }
+
     fn classify(&self, command: Node<'t>, goal: Goal) -> Role<'t> {
         if let Some(function) = self.function_called(command) {
             return Role::Function(function);
@@ -137,9 +145,9 @@ impl<'t> Survey<'t> {
         if !head.is(Kind::String) {
             return self.classify_computed(head);
         }
-        // Settings are shared between systems, so a guard's pipe gets the reading that loses more.
+        // A pipe that may run on either system gets the reading that loses more.
         let is_piped_into = command.parent().and_then(Node::first) != Some(command);
-        if goal.code.is_some() && is_piped_into && LISTS.unix_programs.has(head.detail()) {
+        if !goal.windows_only && is_piped_into && LISTS.unix_programs.has(head.detail()) {
             return Role::Program;
         }
         let last = command::elements(command).last().filter(|&last| last != head);

@@ -73,7 +73,7 @@ fn each_leg_of_a_matrix_has_its_own_shell() {
         &output,
         &[
             "on the windows-latest leg",
-            "+         shell: bash",
+            "+       - shell: bash",
             "stands in for 5.1",
             "2 errors and 0 warnings in 2 steps",
         ],

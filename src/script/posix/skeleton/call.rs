@@ -111,7 +111,7 @@ impl Generator {
         let function = functions.by_name[name].clone();
         if functions.open.len() == DEPTH_LIMIT || functions.open.iter().any(|open| open == name) {
             self.in_frame(&function.frame, |own| {
-                own.leave_out(&function.body.span, "a function that calls itself")
+                own.leave_out(&function.body.span, "a function that calls itself is not followed")
             });
             return ":".to_owned();
         }
@@ -249,7 +249,7 @@ impl Generator {
                 body += &format!("; {} || _found=1", piece.text);
             } else {
                 body += &format!("; {} || :", piece.text);
-                self.blame_find(&piece.calls, &after[0].span, after.len() == 1);
+                self.blame_find(&piece.calls, &words[at].span, &after[0].span, after.len() == 1);
             }
             at += 1 + length + if is_checked { texts.len() } else { 1 };
             at += words[at..].iter().position(is_exec).unwrap_or(words.len());

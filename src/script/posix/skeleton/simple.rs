@@ -273,7 +273,10 @@ impl Generator {
             word.parts.iter().any(|part| matches!(part.kind, PartKind::Substitution(_)))
         };
         if args.iter().any(substitutes) {
-            self.leave_out(&args[0].span, "the code that `eval` gets from a program");
+            self.leave_out(
+                &args[0].span,
+                "the code that `eval` gets from a program is not followed",
+            );
             return Some(format!(":{}", self.effects(args, context)));
         }
         let [word] = args else { return None };
@@ -288,7 +291,7 @@ impl Generator {
     pub(super) fn frame_of(&mut self, word: &Word) -> Option<Rc<Frame>> {
         let frame = Frame::of_word(&self.frame, word).ok().filter(|frame| frame.depth() <= 3);
         if frame.is_none() {
-            self.leave_out(&word.span, "a string that could not be read as commands");
+            self.leave_out(&word.span, "this string could not be read as commands");
         }
         frame.map(Rc::new)
     }

@@ -54,7 +54,10 @@ impl Generator {
                     format!("$({{ {}; }} >/dev/null & wait){UNKNOWN}", piece.text)
                 }
                 PartKind::ProcessOutput(_) => {
-                    self.leave_out(&part.span, "a process substitution that receives output");
+                    self.leave_out(
+                        &part.span,
+                        "a process substitution that receives output is not followed",
+                    );
                     UNKNOWN.to_owned()
                 }
             };

@@ -75,6 +75,9 @@ impl<'t> Generator<'_, 't> {
             }
             // Later versions also refuse properties, and a skeleton's are not the step's.
             "set-strictmode" => "Set-StrictMode -Version 1".to_owned(),
+            "select-object" if self.survey.stops_pipeline(node) => {
+                format!("Select-Object -First {}", after(self.effects_within(node), "1"))
+            }
             "test-path" => self.variable_exists(*arguments.first()?)?,
             "wait-process" => {
                 let values = arguments.into_iter().map(|word| format!(" {}", self.value(word)));

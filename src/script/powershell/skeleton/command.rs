@@ -62,7 +62,9 @@ impl<'t> Generator<'_, 't> {
     /// Numbers a call, and gives the expression that names what to start.
     fn call(&mut self, node: Node<'t>, program: &str) -> String {
         self.calls.push(node);
-        let start = format!("Get-Program {} {program}", self.calls.len() - 1);
+        let is_cut_short = node.later_siblings().any(|stage| self.survey.stops_pipeline(stage));
+        let helper = if is_cut_short { "Get-PrintingProgram" } else { "Get-Program" };
+        let start = format!("{helper} {} {program}", self.calls.len() - 1);
         format!("({}) $Skeleton.Arguments", self.standing_in(&start, node))
     }
 

@@ -35,6 +35,12 @@ function Get-Program([int] $Call, [string] $Program) {
     $Program
 }
 
+# A program that prints before it fails, so that a later stage can stop the pipeline first.
+function Get-PrintingProgram([int] $Call, [string] $Program) {
+    Get-Program $Call $Program
+    if ($Skeleton.Arguments.Count -eq 1) { $Skeleton.Arguments += '--out', $Skeleton.Marker }
+}
+
 # These stand for cmdlets: one that prints nothing, one that gives a value, and one that reads a pipe.
 function Skip-Output { }
 function Get-Unknown { $Skeleton.Marker }

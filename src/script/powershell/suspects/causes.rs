@@ -26,6 +26,8 @@ causes! {
         "another command has replaced the status by the time that it is read";
     PIPE = "pipe-replaces-code", Accident, "tee-hides-failure",
         "after a pipeline `$LASTEXITCODE` has only its last program's code";
+    STOPPED = "pipeline-stopped-early", Accident, "ps-select-first-stops-program",
+        "this stops the pipeline before the program's code is set";
     ARGUMENT = "argument-drops-code", Accident, "argument-drops-code",
         "the program that takes this output as an argument replaces its code";
     LOOP = "loop-keeps-last-code", Accident, "loop-reports-last-round",

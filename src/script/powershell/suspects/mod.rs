@@ -92,6 +92,9 @@ impl<'t> Reader<'_, 't> {
             _ => Some(self.unchecked(call, sequel)),
         });
         let mut suspects = Vec::from_iter(own);
+        if suspects.iter().all(|own| own.cause.intent != Intent::Declared) {
+            suspects.splice(0..0, self.stopped(call));
+        }
         if suspects.iter().all(|own| own.cause.intent == Intent::Accident) {
             suspects.extend(self.shadow(call));
         }

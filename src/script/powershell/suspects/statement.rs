@@ -45,6 +45,13 @@ impl<'t> Reader<'_, 't> {
         self.in_argument(call, statement).or_else(|| self.piped(call, sequel))
     }
 
+    pub(super) fn stopped(self, call: Node<'t>) -> Option<Suspect> {
+        let stage = call.later_siblings().find(|&stage| self.survey.stops_pipeline(stage))?;
+        let edit = Edit::insert(stage.span().end, " -Wait");
+        let advice = "let the program run to its end";
+        Some(self.mend(suspect(causes::STOPPED, stage), advice, |_| Some(vec![edit.clone()])))
+    }
+
     fn started(self, call: Node<'t>, sequel: Sequel<'t>) -> Option<Suspect> {
         let is_read = matches!(sequel, Sequel::Read(_));
         let wait = if command::has_switch(call, "wait", 3) { Some(call) } else { self.wait(call) };

@@ -116,7 +116,7 @@ fn a_goal_turns_every_failure_into_its_code() {
         "Start-Process guard -Wait",
         "#requires -Version 5\nusing namespace System.IO\nparam(\n  [string] $Path\n)\nguard $Path\n",
     ];
-    let goal = Goal { code: Some(Code(2)), portable: true };
+    let goal = Goal { code: Some(Code(2)), portable: true, windows_only: false };
     let scripts = read(&texts, goal);
     let fixed: Vec<_> = texts.iter().zip(&scripts).map(|(text, s)| mended(text, s, 0, 0)).collect();
     assert!(fixed[10].contains(")\n$ErrorActionPreference = 'Stop'\ntrap {"), "{}", fixed[10]);
@@ -137,7 +137,7 @@ fn a_goal_turns_every_failure_into_its_code() {
 #[test]
 fn a_code_that_is_an_answer_is_never_rewritten() {
     let texts = ["robocopy a b; if ($LASTEXITCODE -ge 8) { exit 1 }; exit 0", "robocopy a b; c"];
-    for script in read(&texts, Goal { code: Some(Code(2)), portable: false }) {
+    for script in read(&texts, Goal { code: Some(Code(2)), portable: false, windows_only: false }) {
         assert!(script.calls[0].suspects[0].rewrites.is_empty());
     }
 }

@@ -193,8 +193,15 @@ impl Generator {
         let piped: Vec<_> =
             stages[..earlier.len()].iter().flat_map(|stage| stage.calls.clone()).collect();
         self.repurpose(&piped, Purpose::Display, Purpose::Value);
-        if pipeline.stages[1..].iter().any(|stage| stage.name().is_some_and(|name| name == "head"))
-        {
+        let feeds = |program| {
+            pipeline.stages[1..]
+                .iter()
+                .any(|stage| stage.name().is_some_and(|name| name == program))
+        };
+        if feeds("xargs") {
+            self.repurpose(&stages[0].calls, Purpose::Work, Purpose::Value);
+        }
+        if feeds("head") {
             self.blame(&piped, &causes::CLOSED_PIPE, &span, []);
         } else {
             self.blame(&piped, &causes::PIPE, &span, offers);

@@ -107,14 +107,20 @@ impl Generator {
         self.blame(&calls, &causes::DECLARATION, &words[0].span, offers);
     }
 
-    /// `semicolon` is a place in the step. Only at the end of the expression can a test follow it.
+    /// `exec` and `semicolon` are places in the step. A test that follows them depends on the
+    /// command's status, so only the last one is rewritten.
     pub(in super::super) fn blame_find(
         &mut self,
         calls: &[usize],
+        exec: &Span,
         semicolon: &Span,
         is_last: bool,
     ) {
-        let edits = vec![Edit::insert(semicolon.end, " -o -exec false {} +")];
+        // Without the brackets, `false` would also run for the files that an earlier test rejects.
+        let edits = vec![
+            Edit::insert(exec.start, "\\( "),
+            Edit::insert(semicolon.end, " -o -exec false {} + \\)"),
+        ];
         let rewrite =
             Rewrite { advice: "let find fail when the command has failed for any file", edits };
         let rewrites = Vec::from_iter(is_last.then_some(rewrite));
