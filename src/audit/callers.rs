@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::judge::{Judge, goal};
+use super::rank;
 use super::read::leg::Leg;
 use super::read::step::Host;
 use crate::parallel;
@@ -25,6 +26,7 @@ impl Judge<'_> {
         }
         let mut called = IndexMap::<usize, Vec<Leg>>::new();
         let mut callers = legs.clone();
+        callers.retain(|(index, _)| !rank::is_foreign(&steps[*index].spot.file, self.audited));
         while !callers.is_empty() {
             let found =
                 parallel::map(&callers, None, |(index, leg)| self.scripts_called(*index, leg));

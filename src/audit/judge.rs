@@ -1,5 +1,7 @@
 //! Judges one step on one of its legs.
 
+use std::path::PathBuf;
+
 use super::accept::Accepted;
 use super::rank::{self, Level};
 use super::read::Read;
@@ -25,6 +27,8 @@ pub struct Judge<'a> {
     pub shells: &'a Shells<'a>,
     pub lab: &'a Lab<'a>,
     pub accepted: &'a Accepted<'a>,
+    /// The files and folders that the user named, with no links in them.
+    pub audited: &'a [PathBuf],
     /// The lowest level that is reported.
     pub least: Level,
 }
@@ -85,7 +89,9 @@ impl Judge<'_> {
     }
 
     fn sweep(&self, step: &read::Step, leg: &Leg, sweep: &Sweep<'_>, report: &mut Report) {
-        let ceiling = rank::of_step(step, leg);
+        // A script gets a leg that is not its own only from a step that is not foreign.
+        let is_foreign = rank::is_foreign(&step.spot.file, self.audited) && step.legs.contains(leg);
+        let ceiling = if is_foreign { Level::Note } else { rank::of_step(step, leg) };
         let is_shown = |call: &Call| {
             let is_declared = call
                 .suspects
@@ -122,11 +128,13 @@ impl Judge<'_> {
         }
 
         // With two languages, a text edit for one would break the other.
-        let has_twin = self.read.steps.iter().any(|other| {
-            other.spot.offset == step.spot.offset
-                && other.spot.key() == step.spot.key()
-                && other.language() != step.language()
-        });
+        let has_twin = || {
+            let later = self.read.steps.partition_point(|other| other.spot.key() < step.spot.key());
+            let mut here = self.read.steps[later..]
+                .iter()
+                .take_while(|other| other.spot.key() == step.spot.key());
+            here.any(|other| other.language() != step.language())
+        };
         let fit = |edits: Vec<Edit>| {
             Some(step.text.fit(&edits)).filter(|edits| step.text.file_edits(edits).is_ok())
         };
@@ -156,7 +164,7 @@ impl Judge<'_> {
                     finding.calls.iter().any(|call| call.span == sweep.script.calls[number].span)
                 })
                 .collect();
-            let by_text = || self.text_fix(step, leg, &finding).filter(|_| !has_twin);
+            let by_text = || self.text_fix(step, leg, &finding).filter(|_| !has_twin());
             let by_host = || {
                 step.host_edits
                     .iter()

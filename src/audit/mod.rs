@@ -70,7 +70,9 @@ impl Audit {
         progress: &(impl Fn(usize) + Sync),
     ) -> Report {
         let here = [PathBuf::from(".")];
-        let read = read::repository(if self.paths.is_empty() { &here } else { &self.paths });
+        let paths = if self.paths.is_empty() { &here[..] } else { &self.paths };
+        let read = read::repository(paths);
+        let audited = &Vec::from_iter(paths.iter().filter_map(|path| path.canonicalize().ok()));
         let mut report = Report {
             errors: read.errors.clone(),
             unjudged: read.unjudged.clone(),
@@ -79,7 +81,7 @@ impl Audit {
         };
         let accepted = &Accepted::new(&read, &mut report.errors);
         let least = if self.all { Level::Note } else { Level::Warning };
-        let judge = Judge { read: &read, shells, lab, accepted, least };
+        let judge = Judge { read: &read, shells, lab, accepted, audited, least };
 
         let mut legs = judge.legs();
         // The longest come first, so that no core is left alone with one at the end.

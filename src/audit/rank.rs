@@ -1,10 +1,13 @@
 //! Says how much a lost failure matters, by what the call is for.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use super::read::file::File;
 use super::read::leg::{Flag, Leg};
 use super::read::step::{Host, Step, When};
 use crate::finding::{Cause, Intent};
@@ -123,19 +126,22 @@ pub fn of_cause(cause: &Cause, call: &Call) -> Level {
     }
 }
 
+/// Whether `file` lies in a folder of others' code or of examples, below all the `audited` paths.
+pub fn is_foreign(file: &File, audited: &[PathBuf]) -> bool {
+    let is_foreign =
+        |folder: &OsStr| RANKS.foreign_folders.iter().any(|name| folder.eq_ignore_ascii_case(name));
+    let below = audited.iter().filter_map(|path| file.path.strip_prefix(path).ok());
+    let nearest = below.min_by_key(|rest| rest.iter().count());
+    nearest.and_then(Path::parent).is_some_and(|folders| folders.iter().any(is_foreign))
+}
+
 /// The highest level that a loss in `step` can have.
 pub fn of_step(step: &Step, leg: &Leg) -> Level {
     let is_idle = |name: &String| {
         let first = name.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
         first.is_some_and(|word| RANKS.idle_names.contains(&word.to_lowercase()))
     };
-    let file = &step.spot.file;
-    let mut folders = file.folder().strip_prefix(&file.root).unwrap_or(file.folder()).iter();
     if step.tolerated.is_some() || step.when == When::OnFailure {
-        Level::Note
-    } else if folders
-        .any(|folder| RANKS.foreign_folders.iter().any(|name| folder.eq_ignore_ascii_case(name)))
-    {
         Level::Note
     } else if (step.host != Host::Script && step.names.first().is_some_and(is_idle))
         || leg.start.flags.contains(&Flag::FailOnStderr)

@@ -33,3 +33,15 @@ fn a_loss_is_ranked_by_what_its_call_is_for(#[case] run: &str, #[case] expected:
         expected.starts_with("note")
     );
 }
+
+#[test]
+fn a_foreign_folder_counts_once_it_is_named_or_called() {
+    let project = repository("ubuntu-latest", "- run: make");
+    project.write("vendor/build.sh", "#!/bin/bash\nmake\nmake test\n");
+    project.run(&["audit"]).success();
+    for path in ["vendor", "vendor/build.sh"] {
+        assert_eq!(findings(&project.json(&["audit", path], 1)), ["error no-errexit 2:make"]);
+    }
+    project.write("Makefile", "all:\n\tvendor/build.sh\n");
+    assert_eq!(findings(&project.json(&["audit"], 1)), ["error no-errexit 2:make"]);
+}
