@@ -50,7 +50,7 @@ impl Audit {
         let matrix = Matrix::launchers()?;
         let scratch = Scratch::new()?;
         let shells = Shells::new(&matrix, &self.shells, &scratch)?;
-        let lab = Lab::new(&scratch);
+        let lab = Lab::slicing(&scratch);
         let mut report = self.round(&shells, &lab, &progress);
         for _ in (0..FIX_ROUNDS).filter(|_| self.fix) {
             let cured = cure::apply(&report.losses)?;

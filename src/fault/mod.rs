@@ -6,21 +6,26 @@
 //! says what the host makes of it.
 
 mod control;
+mod slice;
 #[cfg(all(test, unix))]
 mod tests;
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use self::control::{Control, Search};
+use self::slice::Part;
 use crate::error::Error;
 use crate::outcome::{Code, Outcome};
 use crate::process::Finished;
+use crate::script::slice::Slice;
 use crate::script::{Goal, Script};
 use crate::step::Step;
 pub use crate::trial::Fault;
-use crate::trial::{Bench, Event, Injection, Lab, Passes, Switch, Trial, Unread, World};
+use crate::trial::{Bench, Event, Extent, Injection, Lab, Passes, Switch, Trial, Unread, World};
 
 /// How many of the choices that follow a fault are flipped, to see whether its fate rests on one.
 const CHOICES_FLIPPED: usize = 4;
@@ -82,7 +87,9 @@ pub struct Sweep<'a> {
     pub script: Arc<Script>,
     pub caller: &'a dyn Caller,
     bench: Arc<Bench>,
-    search: RefCell<Search>,
+    search: Rc<RefCell<Search>>,
+    extent: Extent,
+    parts: RefCell<HashMap<Slice, Option<Rc<Part>>>>,
 }
 
 impl<'a> Sweep<'a> {
@@ -95,7 +102,17 @@ impl<'a> Sweep<'a> {
     ) -> Result<Self, Unread> {
         let script = lab.read(&step, goal)?;
         let bench = lab.bench(&step, &script.skeleton).map_err(Unread::Failed)?;
-        Ok(Self { lab, step, goal, script, caller, bench, search: RefCell::default() })
+        Ok(Self {
+            lab,
+            step,
+            goal,
+            script,
+            caller,
+            bench,
+            search: Rc::default(),
+            extent: lab.extent,
+            parts: RefCell::default(),
+        })
     }
 
     pub fn fate(&self, call: usize, fault: Fault) -> Fate {
@@ -104,6 +121,9 @@ impl<'a> Sweep<'a> {
 
     /// The fate as another host would take it.
     pub fn fate_for(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
+        if let Some((part, call)) = self.narrowed(Some(call)).zip(self.number_beside(call, call)) {
+            return part.fate_for(caller, call, fault);
+        }
         let fate = self
             .control(Some(call))
             .and_then(|control| self.worst_fate(caller, &control, call, fault));
@@ -112,22 +132,41 @@ impl<'a> Sweep<'a> {
 
     /// Whether the step can succeed at all.
     pub fn check_control(&self) -> Result<(), Doubt> {
-        self.control(None).map(drop)
+        match self.narrowed(None) {
+            Some(part) => part.check_control(),
+            None => self.control(None).map(drop),
+        }
     }
 
     /// Whether `call` was reached only with one of `others` failing.
     pub fn needs_failure_of(&self, call: usize, others: &[usize]) -> bool {
+        if let Some((part, own)) = self.narrowed(Some(call)).zip(self.number_beside(call, call)) {
+            let others = others.iter().filter_map(|&other| self.number_beside(call, other));
+            return part.needs_failure_of(own, &Vec::from_iter(others));
+        }
         let flipped =
             self.control(Some(call)).map(|control| control.world.flipped).unwrap_or_default();
         others.iter().any(|&other| flipped.contains(&Switch::Call(other)))
     }
 
-    /// The worlds in which the step has been seen to succeed with no call failing.
-    pub fn sound_worlds(&self) -> Vec<World> {
-        self.search.borrow().sound_worlds()
+    /// Whether `edited` succeeds wherever this step has been seen to, with no call failing.
+    /// `numbers` has the number of each call in `edited`.
+    pub fn stays_sound(&self, edited: &Sweep<'_>, numbers: &[usize]) -> bool {
+        let holds = |before: &Sweep<'_>, after: &Sweep<'_>| {
+            // Choices keep their numbers unless the edit adds one.
+            let worlds = before.search.borrow().sound_worlds();
+            before.script.skeleton.choices.len() != after.script.skeleton.choices.len()
+                || worlds.iter().all(|world| after.succeeds_in(world))
+        };
+        let part_holds = |(call, &number): (usize, &usize)| {
+            let after = edited.narrowed(Some(number));
+            let before = self.narrowed(Some(call));
+            before.is_none_or(|before| holds(&before, after.as_ref().unwrap_or(edited)))
+        };
+        holds(self, edited) && numbers.iter().enumerate().all(part_holds)
     }
 
-    pub fn succeeds_in(&self, world: &World) -> bool {
+    fn succeeds_in(&self, world: &World) -> bool {
         self.run(world).is_ok_and(|trial| self.is_success(&trial))
     }
 

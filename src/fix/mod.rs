@@ -194,13 +194,9 @@ impl Prover<'_> {
                 }
             }
         };
-        // Choices keep their numbers unless the edit adds one.
-        let has_same_choices =
-            before.script.skeleton.choices.len() == after.script.skeleton.choices.len();
         after.check_control().is_ok() == before.check_control().is_ok()
             && numbers.iter().enumerate().all(is_kept)
-            && (!has_same_choices
-                || before.sound_worlds().iter().all(|world| after.succeeds_in(world)))
+            && before.stays_sound(&after, &numbers)
     }
 
     /// The sweep of `edited`, and the number that each call has in it.

@@ -11,9 +11,11 @@ pub mod posix;
 pub mod powershell;
 pub mod programs;
 pub mod protocol;
+pub mod slice;
 
 use self::cause::Cause;
 use self::edit::Rewrite;
+use self::slice::Slices;
 use crate::outcome::Code;
 use crate::text::shorten;
 
@@ -61,6 +63,7 @@ pub struct Script {
     pub calls: Vec<Call>,
     /// What the skeleton leaves out although it may start a program.
     pub opaque: Vec<Opaque>,
+    pub slices: Slices,
 }
 
 /// Steps with the same control flow have equal skeletons, whichever programs they name.

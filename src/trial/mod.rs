@@ -28,7 +28,16 @@ use crate::workspace::scratch::Scratch;
 /// A skeleton that is still running after this long with a call that hangs, hangs too.
 const HANG: Duration = Duration::from_secs(if cfg!(windows) { 20 } else { 3 });
 
+/// How much of a step a trial runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Whole,
+    /// Only what can bear on the call. The rest is taken to be able to succeed.
+    Slice,
+}
+
 pub struct Lab<'s> {
+    pub extent: Extent,
     scratch: &'s Scratch,
     benches: Memo<String, Arc<Bench>>,
     scripts: read::Scripts,
@@ -49,7 +58,17 @@ pub struct Trial {
 
 impl<'s> Lab<'s> {
     pub fn new(scratch: &'s Scratch) -> Self {
-        Self { scratch, benches: Memo::default(), scripts: read::Scripts::default() }
+        Self {
+            extent: Extent::Whole,
+            scratch,
+            benches: Memo::default(),
+            scripts: read::Scripts::default(),
+        }
+    }
+
+    /// For many steps at once, which then share most of their trials.
+    pub fn slicing(scratch: &'s Scratch) -> Self {
+        Self { extent: Extent::Slice, ..Self::new(scratch) }
     }
 
     pub fn bench(&self, step: &Step<'_>, skeleton: &Skeleton) -> Result<Arc<Bench>> {

@@ -8,6 +8,7 @@ use proptest::test_runner::TestRunner;
 use rstest::rstest;
 
 use super::step;
+use crate::fault::{AnyFailure, Fate, Sweep};
 use crate::launch::invocation::RunOptions;
 use crate::outcome::{Code, Outcome};
 use crate::process::{DEFAULT_TIMEOUT, Streams};
@@ -172,4 +173,35 @@ fn a_skeleton_gives_the_status_of_its_script(#[case] shell: &str) {
         }
     }
     assert!(outcomes.len() >= 5, "{outcomes:?}");
+}
+
+#[test]
+fn a_call_has_the_same_fate_in_its_slice_as_in_the_whole_script() {
+    let scratch = Scratch::new().unwrap();
+    let labs = [Lab::new(&scratch), Lab::slicing(&scratch)];
+    let line = prop_oneof![
+        3 => prop::sample::select([LEAVES, BASH_LEAVES].concat()).prop_map(String::from),
+        1 => scripts([LEAVES, BASH_LEAVES].concat()),
+    ];
+    let strategy = prop::collection::vec(line, 2..6);
+    let mut runner = TestRunner::deterministic();
+    let mut compared = [0, 0];
+    for round in 0..80 {
+        let text = numbered(&strategy.new_tree(&mut runner).unwrap().current().join("\n"));
+        let step = step("bash", "file", &format!("{}{text}", ["", "set -e\n"][round % 2]));
+        let [whole, sliced] = labs
+            .each_ref()
+            .map(|lab| Sweep::new(lab, step.clone(), Goal::default(), &AnyFailure).unwrap());
+        for call in 0..whole.script.calls.len() {
+            let fates = [&whole, &sliced].map(|sweep| sweep.fate(call, Fault::Fails(Code(7))));
+            match fates {
+                [Fate::Arrives(_), Fate::Arrives(_)] => compared[0] += 1,
+                [Fate::Lost(_), Fate::Lost(_)] => compared[1] += 1,
+                // A slice may succeed where another line always fails.
+                [Fate::CannotTell(_), _] => {}
+                _ => panic!("call {call} has the fates {fates:?} in:\n{}", step.text),
+            }
+        }
+    }
+    assert!(compared.iter().all(|&count| count > 15), "{compared:?}");
 }

@@ -39,6 +39,10 @@ impl Frame {
         Self::new(text.to_owned(), Origin::Step(start)).map_err(moved)
     }
 
+    pub fn starts_step(&self) -> bool {
+        matches!(self.origin, Origin::Step(0))
+    }
+
     /// The text that `word` of `outer` gives to `sh -c`, `trap` or `eval`.
     pub fn of_word(outer: &Rc<Self>, word: &Word) -> Result<Self, SyntaxError> {
         let mut text = String::new();

@@ -61,5 +61,5 @@ fn script(tree: &Tree, goal: Goal) -> Script {
     let suspects = suspects::of_calls(&survey, tree.text, &calls, goal);
     let calls = calls.into_iter().zip(suspects);
     let calls = calls.map(|(command, suspects)| call::describe(&survey, command, suspects));
-    Script { skeleton, calls: calls.collect(), opaque }
+    Script { skeleton, calls: calls.collect(), opaque, ..Script::default() }
 }

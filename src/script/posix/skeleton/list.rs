@@ -1,11 +1,12 @@
 //! Lists, pipelines and redirections.
 
+use super::sections::TopStatement;
 use super::value::Quoting;
 use super::{Context, Generator, Hoist, Piece, SIZE_LIMIT};
 use crate::script::Purpose;
 use crate::script::posix::causes;
 use crate::script::posix::tree::{
-    Command, End, Join, Kind, PartKind, Pipeline, Redirect, Statement,
+    self, Command, End, Join, Kind, PartKind, Pipeline, Redirect, Statement,
 };
 
 /// Files through which a step gives values to later ones.
@@ -18,7 +19,7 @@ impl Generator {
         let mut errexit_off = Vec::new();
         for statement in list {
             let start = self.met.len();
-            let piece = self.piece(|own| own.statement(statement, context));
+            let piece = self.listed(statement, context);
             errexit_off.push(self.scope.errexit_off.clone());
             if let End::Ampersand(at) = statement.end {
                 // A job's status matters where it is waited for, not here.
@@ -33,6 +34,26 @@ impl Generator {
         }
         self.blame_sequence(list, &calls, &errexit_off, context);
         if texts.is_empty() { ":".to_owned() } else { texts.join("; ") }
+    }
+
+    fn listed(&mut self, statement: &Statement, context: Context) -> Piece {
+        let known = self.calls.len();
+        self.lists += 1;
+        let piece = self.piece(|own| own.statement(statement, context));
+        self.lists -= 1;
+        if self.lists == 0 {
+            let mut is_shared = matches!(statement.end, End::Ampersand(_));
+            tree::walk(std::slice::from_ref(statement), &mut |command| {
+                is_shared |= matches!(command.kind, Kind::Function { .. });
+            });
+            self.top.push(TopStatement {
+                start: statement.span.start,
+                skeleton: piece.text.clone(),
+                calls: known..self.calls.len(),
+                is_shared,
+            });
+        }
+        piece
     }
 
     /// A list whose `set +e` ends with it.

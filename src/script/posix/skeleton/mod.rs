@@ -10,6 +10,7 @@ mod compound;
 mod condition;
 mod jobs;
 mod list;
+mod sections;
 mod simple;
 mod value;
 mod variables;
@@ -21,8 +22,10 @@ use indexmap::IndexSet;
 
 use self::call::Functions;
 use self::jobs::Job;
+use self::sections::TopStatement;
 use self::variables::Variables;
 use super::frame::Frame;
+use crate::script::slice::Slices;
 use crate::script::{Call, Goal, Opaque, Script, Skeleton, Span, Suspect, SyntaxError, Word};
 
 /// The most commands that a text may have, with each function counted wherever it is called.
@@ -33,10 +36,13 @@ pub fn generate(frames: &[(&str, Rc<Frame>)], goal: Goal) -> Result<Script, Synt
     // How a variable is read depends on every assignment to it, so a first pass learns those.
     let learnt = Generator::run(frames, goal, Variables::default())?.0.variables.settled();
     let (generator, text) = Generator::run(frames, goal, learnt)?;
-    let Generator { calls, opaque, tested, choices, .. } = generator;
+    let Generator { calls, opaque, tested, choices, slices, .. } = generator;
+    // A recipe's lines do not run in one shell.
+    let is_whole = matches!(frames, [("", frame)] if frame.starts_step());
+    let slices = if is_whole { slices } else { Slices::default() };
     let choices = choices.iter().map(|choice| choice.calls_before).collect();
     let skeleton = Skeleton { text, files: Vec::new(), tested: Vec::from_iter(tested), choices };
-    Ok(Script { skeleton, calls, opaque })
+    Ok(Script { skeleton, calls, opaque, slices })
 }
 
 struct Generator {
@@ -50,6 +56,10 @@ struct Generator {
     /// The calls met so far, again for each use of their function. A construct's are a range.
     met: Vec<usize>,
     size: usize,
+    /// How many lists are being generated, one within another.
+    lists: usize,
+    top: Vec<TopStatement>,
+    slices: Slices,
     scope: Scope,
 }
 
@@ -124,6 +134,9 @@ impl Generator {
             variables,
             met: Vec::new(),
             size: 0,
+            lists: 0,
+            top: Vec::new(),
+            slices: Slices::default(),
             scope: Scope::default(),
         };
         let lines =
@@ -146,6 +159,10 @@ impl Generator {
         let scope = std::mem::replace(&mut self.scope, outer);
         for trap in scope.traps {
             self.add_suspect(&body.calls, &trap);
+        }
+        if depth == 0 && frame.starts_step() {
+            let top = std::mem::take(&mut self.top);
+            self.slices = sections::slices(&frame.text, top, &scope.definitions);
         }
         let own = format!(
             "{}{}{}",
