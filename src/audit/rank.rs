@@ -11,7 +11,7 @@ use super::read::file::File;
 use super::read::leg::{Flag, Leg};
 use super::read::step::{Host, Step, When};
 use crate::finding::{Cause, Intent};
-use crate::script::{Call, Purpose};
+use crate::script::{Call, Language, Purpose};
 
 static RANKS: LazyLock<Ranks> = LazyLock::new(|| {
     toml::from_str(include_str!("../../data/ranks.toml")).expect("the built-in ranks are valid")
@@ -36,6 +36,7 @@ struct Ranks {
     queries: Patterns,
     work: Patterns,
     polls: Patterns,
+    unpacks: Patterns,
     idle_names: Vec<String>,
     foreign_folders: Vec<String>,
 }
@@ -66,6 +67,9 @@ impl Patterns {
         if program.starts_with("python") && words.get(1) == Some(&"-m") && words.len() > 2 {
             words.drain(..2);
             program = words[0].to_owned();
+        }
+        while program == "git" && words.len() > 3 && ["-C", "-c"].contains(&words[1]) {
+            words.drain(1..3);
         }
         let (options, operands): (Vec<&str>, Vec<&str>) =
             words[1..].iter().partition(|word| word.starts_with('-'));
@@ -118,10 +122,12 @@ pub fn of_cause(cause: &Cause, call: &Call) -> Level {
         || call.words.iter().any(|word| ["/dev/null", "--spider"].contains(&word.text.as_str()));
     let is_poll =
         cause.id == "retries-run-out" && RANKS.polls.take(call) && (!saves() || discards());
+    // What follows needs the files, so it is likely to fail in its turn.
+    let is_preparation = cause.id == "and-list-midway" && RANKS.unpacks.take(call);
     match cause.intent {
         Intent::Declared => Level::Note,
         Intent::Doubtful => Level::Warning,
-        Intent::Accident if is_poll => Level::Warning,
+        Intent::Accident if is_poll || is_preparation => Level::Warning,
         Intent::Accident => Level::Error,
     }
 }
@@ -141,9 +147,15 @@ pub fn of_step(step: &Step, leg: &Leg) -> Level {
         let first = name.split(|c: char| !c.is_alphanumeric()).find(|word| !word.is_empty());
         first.is_some_and(|word| RANKS.idle_names.contains(&word.to_lowercase()))
     };
+    // With no `#!` and no caller, it may be a library or no script at all.
+    let is_unknown_script = step.host == Host::Script
+        && step.language() == Language::Posix
+        && step.legs.contains(leg)
+        && !step.spot.file.text.starts_with("#!");
     if step.tolerated.is_some() || step.when == When::OnFailure {
         Level::Note
     } else if (step.host != Host::Script && step.names.first().is_some_and(is_idle))
+        || is_unknown_script
         || leg.start.flags.contains(&Flag::FailOnStderr)
     {
         Level::Warning

@@ -14,6 +14,8 @@ use super::{findings, repository};
 #[case("for i in 1 2; do curl -f x && break; done; :", "warning retries-run-out 6:curl")]
 #[case("echo \"v=$(git describe)\" >>$GITHUB_OUTPUT", "warning substitution-in-argument 6:git")]
 #[case("git ls-files | xargs shellcheck", "warning pipe-without-pipefail 6:git")]
+#[case("git -C src ls-files | sort", "note pipe-without-pipefail 6:git")]
+#[case("tar -xzf a.tgz && cd a; make", "warning and-list-midway 6:tar")]
 #[case("make test || echo failed", "warning failure-only-reported 6:make")]
 #[case("make test | tee log\n  name: Show the log", "warning pipe-without-pipefail 6:make")]
 #[case("make test || true", "note failure-handled 6:make")]
