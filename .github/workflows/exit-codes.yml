@@ -52,5 +52,9 @@ jobs:
           path: observed
           if-no-files-found: error
 
+      - name: Audit this repository's steps
+        if: ${{ !cancelled() && steps.record.outcome != 'skipped' }}
+        run: exitproof audit --format github
+
       - if: ${{ !cancelled() }}
         run: cargo test --locked
