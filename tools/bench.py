@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import statistics
@@ -160,9 +161,56 @@ def hook() -> None:
     race("One hook", {"bare": f"sh -c {shlex.quote(command)} 2>/dev/null; [ $? = 2 ]", "exitproof hook": check}, 30)
 
 
+def workflows(name: str, url: str) -> Path:
+    """A repository that has only the workflows of `name`, taken from BENCH_CLONES or else from `url`."""
+    clone = Path(os.environ.get("BENCH_CLONES", ROOT / ".tools/clones"), name)
+    if not clone.exists():
+        subprocess.run(["git", "clone", "--quiet", "--depth=1", url, clone], check=True)
+    shutil.copytree(clone / ".github/workflows", f"{name}/.github/workflows", ignore=shutil.ignore_patterns("*.*[!l]"))
+    subprocess.run(["git", "init", "--quiet", name], check=True)
+    return Path(name)
+
+
+def audit() -> None:
+    # Without pwsh on PATH, only the POSIX steps are judged. Both contenders exit 1 on their findings.
+    own = f"PATH=/usr/bin:/bin {shlex.quote(str(EXITPROOF))} audit --format json 2>/dev/null | grep -q '\"calls\"'"
+    linters = shlex.quote(str(ROOT / ".tools/peers-1/bin"))
+    peer = f"{linters}/actionlint -shellcheck {linters}/shellcheck -pyflakes= || [ $? = 1 ]"
+    for name, owner in [("curl", "curl"), ("uv", "astral-sh")]:
+        folder = workflows(name, f"https://github.com/{owner}/{name}")
+        commands = {"actionlint, shellcheck": f"cd {folder} && ({peer})", "exitproof audit": f"cd {folder} && {own}"}
+        race(f"The POSIX steps of {name}'s workflows", commands, 5)
+
+    print("\nuv's workflows, copied")
+    for copies in [1, 10]:
+        for path in list(Path("uv/.github/workflows").glob("*.yml")):
+            for copy in range(1, copies):
+                shutil.copy(path, path.with_stem(f"{path.stem}-{copy}"))
+        seconds = run(f"cd uv && /usr/bin/time -q -f %M -o ../peak env {own}")
+        print(f"  {copies:2} times {seconds:8.2f} s {int(Path('peak').read_text()) * 1024 / 1e6:5.0f} MB", flush=True)
+
+    steps = "".join(f"      - run: {'build; ' * calls}check\n" for calls in range(4))
+    Path("ci.yml").write_text(f"on: push\njobs:\n  test:\n    runs-on: windows-latest\n    steps:\n{steps}")
+    own = "exitproof audit ci.yml || [ $? = 1 ]"
+    run(f"strace -f -qq -e trace=execve -o starts {own}")
+    starts = len(re.findall(r'execve\("[^"]*/pwsh"', Path("starts").read_text()))
+    floor = bare("starts.list", PWSH, ["exitwith 0"] * starts)
+    race(f"Four PowerShell steps, which take {starts} starts", {"bare": floor, "exitproof audit": own}, 3)
+
+
+def try_command() -> None:
+    commands = {"bare": "bash -ec 'exitwith 1 | cat'"}
+    for lines in [1, 100]:
+        text = shlex.quote("check | cat\n" * lines)
+        options = "--stub check=1 --shell bash --via github-actions --expect 1"
+        commands[f"try, {lines} lossy lines"] = f"exitproof try {text} {options} || [ $? = 1 ]"
+    race("One bash step", commands, 3)
+
+
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
-        part.__name__: part for part in [peers, pwsh, start, scale, reports, catalogue, hook]
+        part.__name__.removesuffix("_command"): part
+        for part in [peers, pwsh, start, scale, reports, catalogue, hook, audit, try_command]
     }
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"unknown part {unknown.pop()}: choose from {', '.join(parts)}")
