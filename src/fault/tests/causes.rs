@@ -317,3 +317,13 @@ fn each_cause_has_its_case_in_the_catalogue() {
         assert!(catalogue.ids().any(|id| Some(id) == cause.case), "{}", cause.id);
     }
 }
+
+#[test]
+fn each_cause_is_in_the_manual() {
+    let page = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/findings.md");
+    let page = std::fs::read_to_string(page).unwrap();
+    for cause in crate::script::causes() {
+        let id = cause.id;
+        assert!(page.contains(&format!("### {id}\n")) || page.contains(&format!("`{id}`")), "{id}");
+    }
+}

@@ -10,6 +10,8 @@ mod formats;
 mod harmless;
 #[cfg(unix)]
 mod levels;
+#[cfg(unix)]
+mod manual;
 
 use predicates::str::contains;
 #[cfg(unix)]
