@@ -26,6 +26,11 @@ fn examples_give_what_they_show() {
             fs::read(source("examples/leaky-guard/.claude").join(name)).unwrap(),
         );
     }
+    let workflow = ".github/workflows/ci.yml";
+    project.write(
+        &format!("examples.in/{workflow}"),
+        fs::read(source("examples/leaky-workflow").join(workflow)).unwrap(),
+    );
     trycmd::TestCases::new()
         .register_bin("exitproof", std::path::Path::new(crate::project::BINARY))
         .env("COLUMNS", "100")
