@@ -35,15 +35,17 @@ function places(some, all) {
 }
 
 /** @type {(cure: Cure, entries: Entry[], filters: string) => Child[]} */
-function cureOf({ id, about, edits }, entries, filters) {
+function cureOf({ id, key, about, edits }, entries, filters) {
   if (!edits) return [make("p", {}, id === "none" ? "No cure is known." : `The cure is the case ${id}, which these records do not hold.`)];
-  const results = cases.get(id)?.entries ?? [];
+  // Records can hold two texts under one id, and a selection can leave the cure's own row out.
+  const own = [...cases.values()].find((item) => item.key.join() === key?.join());
+  const results = own?.entries ?? [];
   const lost = results.filter((entry) => entry.loss);
   const losing = entries.filter((entry) => entry.loss).flatMap(({ column }) => [data.columns[column].shell, data.columns[column].dialect]);
   /** The edits for the shells that lose the code come first. @type {(edit: Edit) => number} */
-  const rank = (edit) => (edit.keys.split(", ").some((key) => losing.includes(key)) ? 0 : 1);
+  const rank = (edit) => (edit.keys.split(", ").some((name) => losing.includes(name)) ? 0 : 1);
   return [
-    make("p", {}, about, " ", cases.has(id) && ["Its results are in ", caseLink(id, filters), "."]),
+    make("p", {}, about, " ", own && ["Its results are in ", caseLink(own.id, filters), "."]),
     ...edits.toSorted((a, b) => rank(a) - rank(b)).flatMap(diff),
     !edits.length && make("p", {}, "The text stays the same. What changes is how it is run",
       results.length ? `: ${places(results, results).join("; ")}.` : "."),
@@ -80,7 +82,7 @@ function repeater(item, chosen) {
 /** @type {(item: Case, view: View, chosen: Entry) => HTMLElement} */
 export function caseDetails(item, view, chosen) {
   const results = groups(item.entries, (entry) => [entry.kind, entry.text, entry.note, entry.source?.text].join());
-  const stubs = Object.entries(item.stubs ?? {}).map(([program, code]) =>
+  const stubs = Object.entries(item.stubs).map(([program, code]) =>
     make("p", {}, make("code", {}, program), ` is replaced by a stand-in that exits with ${code}.`));
   return make("div", {},
     make("p", {}, item.about, item.intent && intentOf(item.intent), " ", cite(item.source)),

@@ -4,8 +4,8 @@
 /** @typedef {{shell: string, version: string, title: string, origin: string, date?: string, dialect?: string, labels?: Record<string, string>, path?: string}} Column */
 /** @typedef {{column: number, via: string, kind: string, value: string, text: string, loss?: string, note?: string, source?: Source, repeat: string}} Entry */
 /** @typedef {{keys: string, lines: {sign: string, parts: {isChanged: boolean, text: string}[]}[], clipboard?: string}} Edit */
-/** @typedef {{id: string, about?: string, edits?: Edit[]}} Cure */
-/** @typedef {{id: string, about?: string, intent?: string, cure?: Cure, source?: Source, texts: [string, string][], stubs?: Record<string, number>, entries: Entry[]}} Case */
+/** @typedef {{id: string, key?: string[], about?: string, edits?: Edit[]}} Cure */
+/** @typedef {{id: string, key: string[], about?: string, intent?: string, cure?: Cure, source?: Source, texts: [string, string][], stubs: Record<string, number>, entries: Entry[]}} Case */
 /** @typedef {{title?: string, cases: Case[]}} Topic */
 /** @typedef {{sentences: string[], columns: {column: number, via: string, label: string}[], rows: {id: string, label: string}[]}} Opening */
 

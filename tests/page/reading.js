@@ -19,7 +19,7 @@ const hostile = reportOf("hostile", {
 const hooks = reportOf("hooks", {
   cases: [
     { id: "leaky", intent: "block", cure: "tight", run: [["matcher", "Bash"], ["handler", "first"]] },
-    { id: "tight", intent: "block", run: [["handler", "first"], ["handler", "second"]], files: { "gate.cmd": "exit 2\r\n" } },
+    { id: "tight", intent: "block", run: [["handler", "first"], ["handler", "second\n"]], files: { "gate.cmd": "exit 2\r\n" } },
   ],
   cells: ["leaky", "tight"].map((id) => ({ ...cell(id, "sh 1", 0), verdict: "allow" })),
 });
@@ -39,7 +39,9 @@ function recorded() {
   return report("gates", `${FOLDER}/gates`);
 }
 
-const [otherwise, gates] = [contradicted(), recorded()];
+const otherwise = contradicted();
+const gates = recorded();
+const selected = report("selected", `${FOLDER}/small.json`, "--filter", "lost");
 
 module.exports = (browser) => {
   test("the page opens with the founding table, and explains each word and mark", async (t) => {
@@ -84,13 +86,19 @@ module.exports = (browser) => {
 
   test("a hook's cure shows each setting that it adds or drops, and no cure is invented", async (t) => {
     const page = await browser.open(t, hooks, "#leaky");
-    assert.deepEqual(await page.locator(".diff > *").allTextContents(), ["- Bash", "  first", "+ second", "+ exit 2\\r"]);
+    assert.deepEqual(await page.locator(".diff > *").allTextContents(), ["- Bash", "  first", "+ second", "+ ", "+ exit 2\\r"]);
     assert.deepEqual(await page.locator(".copy button").allTextContents(), ["Copy the cure for handler", "Copy the cure for gate.cmd", "Copy the command"]);
     assert.match(await page.innerText("dialog"), /The agent should block\..*The cure itself loses the code on sh 1 via command/s);
     await page.getByRole("button", { name: "gate.cmd" }).click();
     // A text field makes CRLF a line feed, but it would keep the escape that is shown.
     assert.equal(await pasted(page), "exit 2\n");
-    assert.match(await (await browser.open(t, small, "#changed")).innerText("dialog"), /No cure is known/);
+    assert.match(await (await browser.open(t, small, "#changed")).innerText("dialog"), /cargo is replaced by a stand-in that exits with 2.*No cure is known/s);
+  });
+
+  test("a cure still shows where a selection leaves its own row out", async (t) => {
+    const page = await browser.open(t, selected, "#lost");
+    assert.deepEqual([await shown(page), await page.locator("ins mark").allTextContents()], [["lost"], ["set -o pipefail; "]]);
+    assert.equal(await page.locator("dialog a[data-case]").count(), 0);
   });
 
   test("the command under a result names that build", async (t) => {

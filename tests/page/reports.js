@@ -7,9 +7,9 @@ const FOLDER = path.resolve("target/page");
 fs.rmSync(FOLDER, { recursive: true, force: true });
 fs.mkdirSync(FOLDER, { recursive: true });
 
-function report(name, ...records) {
+function report(name, ...words) {
   const file = `${FOLDER}/${name}.html`;
-  execFileSync(process.env.EXITPROOF, ["report", ...records, "--format", "html", "--out", file]);
+  execFileSync(process.env.EXITPROOF, ["report", ...words, "--format", "html", "--out", file]);
   return file;
 }
 
@@ -41,7 +41,7 @@ const CODES = [
 const OWN = {
   lost: { cure: "kept", source: "https://example.invalid/", run: [["posix", "cd app\nexitwith 2 | tee log"], ["ps", "exitwith 2"]] },
   kept: { run: [["cmd", "exitwith 2"], ["posix", "cd app\nset -o pipefail; exitwith 2 | tee log"], ["ps", "exitwith 2"]] },
-  changed: { cure: "none" },
+  changed: { cure: "none", stubs: { cargo: 2 } },
 };
 
 /** A team's own records, which are small enough to know each answer. */

@@ -9,7 +9,7 @@ use crate::matrix::DEFAULT_PATH;
 use crate::os::Os;
 use crate::plan::HOSTS_CHOICE;
 use crate::record::Record;
-use crate::record::cell::{build_title, command};
+use crate::record::cell::command;
 use crate::report::table::{Column, Entry, Evidence, Row, Table};
 use crate::report::{dropped, is_web_address};
 
@@ -17,7 +17,6 @@ use crate::report::{dropped, is_web_address};
 const BUILTIN: &str = "builtin";
 
 pub fn of(table: &Table<'_>, records: &[Record]) -> Value {
-    let cures = cure::Cures::new(table, records);
     let vias = table
         .vias
         .iter()
@@ -26,11 +25,13 @@ pub fn of(table: &Table<'_>, records: &[Record]) -> Value {
         let entries = row.entries.iter().map(|one| entry(table, records, row, one));
         json!({
             "id": row.name,
+            "key": [&row.case.id, &row.case.hash],
             "about": row.case.about,
             "intent": row.case.intent.map(|intent| intent.to_string()),
-            "cure": cures.of(row),
+            "cure": cure::of(table, row),
             "source": source(&row.case.source),
             "texts": row.case.texts(),
+            "stubs": row.case.stubs,
             "entries": Vec::from_iter(entries),
         })
     };
@@ -39,23 +40,21 @@ pub fn of(table: &Table<'_>, records: &[Record]) -> Value {
     );
     json!({
         "opening": opening::of(table),
-        "columns": Vec::from_iter(table.columns.iter().map(column)),
+        "columns": Vec::from_iter(table.columns.iter().map(|one| column(table, one))),
         "vias": Vec::from_iter(vias),
         "topics": Vec::from_iter(topics),
         "gaps": dropped(records),
     })
 }
 
-fn column(column: &Column<'_>) -> Value {
-    let shells = column.record.iter().flat_map(|record| &record.shells);
-    let dialect = shells.into_iter().find(|shell| shell.name == column.shell).map(|s| &s.dialect);
+fn column(table: &Table<'_>, column: &Column<'_>) -> Value {
     json!({
         "shell": column.shell,
         "version": column.version,
-        "title": build_title(column.shell, column.version),
+        "title": column.title(),
         "origin": column.origin(),
         "date": column.record.map(|record| &record.date),
-        "dialect": dialect,
+        "dialect": table.dialects.get(column.shell),
         "labels": column.labels,
         "path": placeholder(column),
     })
@@ -107,8 +106,7 @@ fn placeholder(column: &Column<'_>) -> Option<String> {
     if column.record.is_none() || column.shell == HOSTS_CHOICE {
         return None;
     }
-    let title = build_title(column.shell, column.version);
-    let name = title.replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+    let name = column.title().replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
     Some(match os(column) {
         Os::Windows => format!(r"C:\path\to\{name}.exe"),
         _ => format!("/path/to/{name}"),

@@ -64,6 +64,9 @@ fn entries<'t>(
     shell: &'t str,
     via: &'t str,
 ) -> impl Iterator<Item = &'t Entry<'t>> {
-    let is_own = move |e: &&Entry<'_>| e.via == via && table.columns[e.column].shell == shell;
-    row.entries.iter().filter(is_own)
+    row.entries.iter().filter(move |entry| {
+        let column = &table.columns[entry.column];
+        // The sentences do not speak of Git Bash.
+        entry.via == via && column.shell == shell && column.on_windows.is_none()
+    })
 }
