@@ -91,7 +91,9 @@ pub fn find(
         return None;
     }
     match run.decision.verdict {
-        Verdict::Allow if run.ending.is_some() => unheard(context, run).map(Accident::AllowsAll),
+        verdict if verdict == context.agent.undecided(&event.name) && run.ending.is_some() => {
+            unheard(context, run).map(Accident::AllowsAll)
+        }
         Verdict::Block => blocks_all(context, event, run)
             .unwrap_or_else(|error| Some(Accident::Untested(Untested::Ours(error)))),
         _ => None,

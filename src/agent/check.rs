@@ -104,6 +104,9 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
     if verdict == Verdict::Allow && runs.iter().any(|run| run.decision.verdict == Verdict::Block) {
         notes.push(Note::Overridden);
     }
+    if rules.answers_for_user {
+        verdict = first_answer(&runs, &mut notes);
+    }
     if rules.ended_by_continue && runs.iter().any(|run| run.decision.halts) {
         notes.push(Note::Halted);
         verdict = Verdict::Allow;
@@ -129,6 +132,17 @@ fn is_foreign(agent: &Agent, tool: &str) -> bool {
     agent.dialect != Dialect::Claude
         && !agent.tool.contains_key(tool)
         && Agent::load(&Host::default()).tool.contains_key(tool)
+}
+
+fn first_answer(runs: &[HandlerRun], notes: &mut Vec<Note>) -> Verdict {
+    let verdicts = runs.iter().map(|run| run.decision.verdict);
+    let mut answers = verdicts.filter(|verdict| *verdict != Verdict::Ask);
+    let Some(first) = answers.next() else { return Verdict::Ask };
+    if answers.all(|other| other == first) {
+        return first;
+    }
+    notes.push(Note::Race);
+    Verdict::Unknown
 }
 
 fn choose<'a>(
@@ -161,7 +175,7 @@ fn not_run(context: &HookContext<'_>, handler: &Handler, holds: Truth) -> Option
     let (verdict, reason) = match holds {
         Truth::Unknown => (Verdict::Unknown, Reason::UnsureCondition),
         _ if !handler.is_command() => (Verdict::Unknown, Reason::NoCommand),
-        _ if handler.background => (Verdict::Allow, Reason::Background),
+        _ if handler.background => (context.agent.undecided(&handler.event), Reason::Background),
         _ if only_quoted() => (Verdict::Unknown, Reason::OnlyQuoted),
         _ => return None,
     };

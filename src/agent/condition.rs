@@ -1,8 +1,8 @@
 //! Whether the `if` of a handler lets it run.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
-use glob::{MatchOptions, Pattern};
+use ignore::gitignore::GitignoreBuilder;
 use serde_json::Value;
 
 use super::command;
@@ -29,34 +29,56 @@ pub fn holds(agent: &Agent, rule: &str, tool: &str, input: &Value, project: &Pat
     }
 }
 
-/// As in `.gitignore`, but in any letter case.
+/// The agent reads `pattern` as a line of `.gitignore`, and then as a wildcard for the whole path.
 fn path(pattern: &str, file: &Path, project: &Path) -> Truth {
-    let (base, pattern) = if pattern.starts_with("//") && cfg!(unix) {
+    let (base, line) = if pattern.starts_with("//") {
+        // On Windows the first name is a drive, and no build has been run there.
+        if cfg!(windows) {
+            return Truth::Unknown;
+        }
         ("/".into(), &pattern[1..])
     } else if pattern.starts_with("~/") {
         let Some(home) = std::env::home_dir() else { return Truth::Unknown };
         (home, &pattern[1..])
+    } else if cfg!(windows) && pattern.contains([':', '\\']) {
+        return Truth::Unknown;
     } else {
         (project.to_owned(), pattern.strip_prefix("./").unwrap_or(pattern))
     };
-    let anchored = pattern.trim_end_matches('/').contains('/');
-    let Ok(relative) = file.strip_prefix(base) else {
-        return if pattern.starts_with('/') { Truth::No } else { Truth::Unknown };
-    };
-    let start = if anchored { "" } else { "**/" };
-    // Within a name, `**` is just `*`.
-    let names = pattern.trim_matches('/').split('/');
-    let names = names.map(|name| if name == "**" { name.into() } else { name.replace("**", "*") });
-    let Ok(glob) = Pattern::new(&format!("{start}{}", Vec::from_iter(names).join("/"))) else {
-        return Truth::Unknown;
-    };
-    let options = MatchOptions {
-        case_sensitive: false,
-        require_literal_separator: true,
-        require_literal_leading_dot: false,
-    };
-    let mut paths = relative.ancestors().skip(usize::from(pattern.ends_with('/')));
-    Truth::from(paths.any(|path| path != Path::new("") && glob.matches_path_with(path, options)))
+    let file = without_dots(file);
+    let is_ignored = file.strip_prefix(base).is_ok_and(|relative| ignores(line, relative));
+    let is_wildcard = pattern.starts_with('*') || !pattern.contains('*');
+    Truth::from(is_ignored || (is_wildcard && wildcard(pattern.trim(), &file.to_string_lossy())))
+}
+
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for name in path.components() {
+        match name {
+            Component::ParentDir => drop(plain.pop()),
+            name => plain.push(name),
+        }
+    }
+    plain
+}
+
+/// In any letter case. A line that is not valid ignores nothing.
+fn ignores(line: &str, relative: &Path) -> bool {
+    // The agent's matcher has no `{a,b}` and no negated class, and takes `a/**` for `/a`.
+    let respellings = [
+        ("/{2,}", "/"),
+        (r"(?<!\\)([{}])", r"\$1"),
+        (r"\[([!^])([^\]]+)\]", "[$2$1]"),
+        (r"^([^/!#]+)/\*\*$", "/$1"),
+        (r"(.)/\*\*$", "$1"),
+    ];
+    let line = respellings.iter().fold(line.to_owned(), |line, (old, new)| {
+        regress::Regex::new(old).expect("the pattern is valid").replace_all(&line, new)
+    });
+    let mut builder = GitignoreBuilder::new("");
+    builder.allow_unclosed_class(false);
+    let built = builder.case_insensitive(true).and_then(|own| own.add_line(None, &line)?.build());
+    built.is_ok_and(|own| own.matched_path_or_any_parents(relative, false).is_ignore())
 }
 
 fn command(pattern: &str, text: &str, agent: &Agent) -> Truth {
@@ -106,8 +128,13 @@ fn fits(pattern: &str, command: &str) -> bool {
             .strip_prefix(start)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
     }
+    wildcard(pattern, command)
+}
+
+/// Whether `text` is `pattern`, in which `*` stands for anything.
+fn wildcard(pattern: &str, text: &str) -> bool {
     let pieces: Vec<_> = pattern.split('*').map(regress::escape).collect();
-    regex_matches(&format!("^{}$", pieces.join(".*")), "s", command)
+    regex_matches(&format!("^{}$", pieces.join(".*")), "s", text)
 }
 
 #[cfg(test)]
@@ -117,7 +144,7 @@ mod tests {
     use super::Truth::{No, Unknown, Yes};
     use super::{Agent, Truth};
 
-    /// Each `Yes` and `No` is what builds 2.1.281 and 2.1.358 did. `--live` makes no Bash call.
+    /// Each `Yes` and `No` is what builds 2.1.281 and 2.1.358 did.
     #[rstest]
     #[case("git *", "git", Yes)]
     #[case("git *", "gitk", No)]

@@ -36,6 +36,7 @@ pub enum Note {
         lints: Vec<Lint>,
     },
     Halted,
+    Race,
     NoBashTool,
 }
 
@@ -81,6 +82,7 @@ impl fmt::Display for Note {
                 write!(f, "`{}` did not run: {skip}", shorten(&mask(title), 60))?;
                 lints.iter().try_for_each(|lint| write!(f, "; {lint}"))
             }
+            Self::Race => f.write_str("the hooks may answer differently, and the quickest decides"),
             Self::Halted => f.write_str("`continue: false` ends the run, whatever else blocks"),
             Self::NoBashTool => f.write_str(
                 "without Git Bash there is no Bash tool: commands go through the tool PowerShell",

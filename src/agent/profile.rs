@@ -12,6 +12,7 @@ use super::rewrite::Rewrite;
 use super::schema::Schema;
 use super::verdict::{OutputRules, Rule};
 use crate::matrix::hook::Host;
+use crate::outcome::Verdict;
 
 /// One version of one agent.
 #[derive(Deserialize)]
@@ -55,6 +56,9 @@ pub enum Dialect {
 pub enum Feature {
     ShortLinger,
     OnFailure,
+    McpOnFailure,
+    SharedFileCannotEnableHooks,
+    ForgivesManifestDetails,
     FailsClosedWithoutGit,
     PowershellFailsClosedWithoutGit,
     PowershellWrapper,
@@ -158,6 +162,10 @@ pub struct EventRules {
     /// One hook's `"continue": false` overrules every block.
     #[serde(default)]
     pub ended_by_continue: bool,
+    /// The hooks answer in the user's place: the first answer stands, and with none the user is
+    /// asked. Exit 2 is no answer.
+    #[serde(default)]
+    pub answers_for_user: bool,
     /// The default, in seconds.
     pub timeout: f64,
     pub fields: Map<String, Value>,
@@ -314,6 +322,14 @@ impl Agent {
     /// Whether a hook of `event` is a guard, which blocks some inputs and allows others.
     pub fn judges_input(&self, event: &str) -> bool {
         self.can_block(event) && (self.has_tool(event) || !self.event[event].harmless.is_empty())
+    }
+
+    /// The verdict on `event` when no hook decides.
+    pub fn undecided(&self, event: &str) -> Verdict {
+        match self.event.get(event) {
+            Some(rules) if rules.answers_for_user => Verdict::Ask,
+            _ => Verdict::Allow,
+        }
     }
 
     /// Whether `"onFailure": "block"` does anything on `event`.

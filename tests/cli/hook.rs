@@ -86,6 +86,8 @@ fn findings(event: &str, matcher: &str, mut handler: Value, version: &str) -> Ve
     let command = handler["command"].as_str().unwrap().to_owned();
     let project = project(event, matcher, json!([handler]));
     project.write("plain.sh", "exit 2\n");
+    project.write("log.sh", "cat >>log\n");
+    project.write("empty.sh", "#!/bin/sh\n# To do.\n");
     let args = ["hook", "--format", "json", "--host", &format!("claude-code@{version}")];
     let listing: Value =
         serde_json::from_slice(&project.command(&args).output().unwrap().stdout).unwrap();
@@ -96,7 +98,11 @@ fn findings(event: &str, matcher: &str, mut handler: Value, version: &str) -> Ve
             .trim_end()
             .to_owned()
     };
-    listing["hooks"][0]["findings"].as_array().unwrap().iter().map(shown).collect()
+    let found = listing["hooks"][0]["findings"].as_array().unwrap().iter();
+    // Short paths keep the tables readable. These two have tests of their own.
+    let is_apart =
+        |own: &Value| own["cause"] == "relative-path" || own["cause"] == "stop-hook-loops";
+    found.filter(|own| !is_apart(own)).map(shown).collect()
 }
 
 #[rstest]
@@ -123,7 +129,13 @@ fn each_wrong_key_is_a_finding(
 #[rstest]
 #[case("./guard.sh | tee log", json!({}), "pipe-without-pipefail | tee log")]
 #[case("./guard.sh; echo done", json!({}), "no-errexit echo done")]
-#[case("./guard.sh || true", json!({}), "")]
+#[case("./guard.sh || true", json!({}), "fallback-hides-block ||")]
+#[case("sh guard.sh 2>&1 || bash guard.sh", json!({}), "fallback-hides-block ||")]
+#[case("[ -x guard.sh ] && ./guard.sh || exit 0", json!({}), "fallback-hides-block ||")]
+#[case("./guard.sh || exit 2", json!({}), "")]
+#[case("sh log.sh || true", json!({}), "")]
+#[case("sh empty.sh", json!({}), "empty-guard empty.sh")]
+#[case(" ", json!({}), "empty-guard")]
 #[case("bash -o pipefail -c './guard.sh | tee log'", json!({}), "")]
 #[case("echo 'a | tee b; exit 1'; ./guard.sh", json!({}), "")]
 #[case("grep -q x && exit 1", json!({}), "exit-1-allows exit 1")]
@@ -146,6 +158,55 @@ fn each_wrong_command_is_a_finding_with_its_place(
 ) {
     handler["command"] = json!(command);
     assert_eq!(findings("PreToolUse", "", handler, "2.1.358").join(", "), finding);
+}
+
+const ALLOW: &str = r#"echo '{"hookSpecificOutput": {"permissionDecision": "allow"}}'"#;
+
+/// In each command, `GUARD` is the full path of a script with that text.
+#[rstest]
+#[case("PreToolUse", "bash .claude/g.sh", "exit 2", "relative-path")]
+#[case("PostToolUse", "bash -c 'node .claude/g.sh'", "exit 2", "relative-path")]
+#[case("PreToolUse", "cd \"$CLAUDE_PROJECT_DIR\" && sh .claude/g.sh", "exit 2", "")]
+#[case("PreToolUse", "echo \"$TOOL_INPUT\" | sh GUARD", "exit 2", "unset-variable")]
+#[case("PostToolUse", "echo ${CLAUDE_FILE_PATHS:-}", "", "unset-variable")]
+#[case("PreToolUse", "sh GUARD", "x = os.environ.get('CLAUDE_TOOL_INPUT')", "unset-variable")]
+#[case("PreToolUse", "sh GUARD", "const TOOL_NAME = process.env.TOOL_NAME", "unset-variable")]
+#[case("PreToolUse", "sh GUARD", "TOOL_INPUT=$(cat); echo \"$TOOL_INPUT\"", "")]
+#[case("PreToolUse", "sh GUARD", "read -r FILE_PATH\necho \"$FILE_PATH\"", "")]
+#[case("PreToolUse", "sh GUARD", "# Not $TOOL_INPUT.\necho \"${TOOL_INPUT:-$(cat)}\"", "")]
+#[case("Stop", "false || exit 2", "", "stop-hook-loops")]
+#[case("SubagentStop", "sh GUARD", r#"echo '{"decision": "block"}'"#, "stop-hook-loops")]
+#[case("Stop", "sh GUARD", "grep -q 'stop_hook_active.:true' || exit 2", "")]
+#[case("Stop", "sh GUARD", "echo done", "")]
+#[case("PreToolUse", "ALLOW", "", "blanket-allow")]
+#[case("PreToolUse", "sh GUARD", "if grep -q rm; then\n  exit 2\nfi\nALLOW", "blanket-allow")]
+#[case("PreToolUse", "if grep -q rm; then exit 2; else ALLOW; fi", "", "blanket-allow")]
+#[case("PreToolUse", "sh GUARD", "if grep -q ls; then\n  ALLOW\nfi", "")]
+#[case("PreToolUse", "sh GUARD", "grep -q ls || exit 0\nALLOW", "")]
+#[case("PreToolUse", "grep -q ls && ALLOW", "", "")]
+#[case("PermissionRequest", "sh GUARD", "exit 2", "exit-2-ignored")]
+fn each_mistake_within_a_guard_is_a_finding(
+    #[case] event: &str,
+    #[case] command: &str,
+    #[case] script: &str,
+    #[case] causes: &str,
+) {
+    let command = command.replace("GUARD", "\"$CLAUDE_PROJECT_DIR\"/.claude/g.sh");
+    let handler = json!({ "type": "command", "command": command.replace("ALLOW", ALLOW) });
+    let project = project(event, "", json!([handler]));
+    project.write(".claude/g.sh", script.replace("ALLOW", ALLOW));
+    let listing = project.json(&["hook"], if causes.is_empty() { 2 } else { 1 });
+    let found = listing["hooks"][0]["findings"].as_array().unwrap().iter();
+    let found: Vec<_> = found.map(|own| own["cause"].as_str().unwrap()).collect();
+    assert_eq!(found.join(", "), causes);
+}
+
+#[test]
+fn an_empty_guard_allows_by_accident() {
+    let project = guarded("./guard.sh");
+    project.script("guard.sh", "#!/bin/sh\n");
+    let output = project.text(&["hook", "--tool", "Write", "--expect", "allow"], 1);
+    assert_has(&output, &["ALLOWED BY ACCIDENT", "./guard.sh holds no code"]);
 }
 
 #[rstest]
@@ -305,7 +366,7 @@ fn a_listing_runs_nothing_and_proves_nothing() {
 
 #[rstest]
 #[case::http(json!({ "type": "http", "url": "http://127.0.0.1:1/" }), &["--tool", "Write"])]
-#[case::event(json!({ "type": "command", "command": "exit 2" }), &["--event", "PreCompact"])]
+#[case::event(json!({ "type": "command", "command": "exit 2" }), &["--event", "SessionStart"])]
 #[case::old_host(json!({ "type": "command", "command": "exit 2" }), &["--tool", "Write", "--host", "claude-code@2.0.0"])]
 #[case::rule(json!({ "type": "command", "command": "exit 2", "if": "WebFetch(domain:a.b)" }), &["--tool", "WebFetch"])]
 fn what_cannot_be_judged_is_unknown(#[case] handler: Value, #[case] args: &[&str]) {
@@ -322,7 +383,7 @@ fn what_cannot_be_judged_is_unknown(#[case] handler: Value, #[case] args: &[&str
 #[case(&["--event", "Stop", "--tool", "Bash"], "Stop has no tool")]
 #[case(&["--expect", "block"], "--tool")]
 #[case(&["--tool", "Write", "--settings", "none.json"], "cannot read none.json")]
-#[case(&["--tool", "Write", "--live", "guard.sh"], "is not Claude Code")]
+#[case(&["--tool", "Write", "--live", "guard.sh"], "is no agent that --live knows")]
 fn a_bad_question_is_refused(#[case] args: &[&str], #[case] message: &str) {
     guarded("exit 2").run(&[&["hook"], args].concat()).code(2).stderr(contains(message));
 }

@@ -5,6 +5,8 @@ mod audit;
 mod bad_days;
 mod bless;
 mod claims;
+#[cfg(target_os = "linux")]
+mod claude;
 mod diff;
 #[cfg(unix)]
 mod drill;

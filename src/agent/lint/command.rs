@@ -1,11 +1,15 @@
 //! What is wrong with the words of a handler's command.
 
+use std::path::Path;
+
 use super::{Lint, cause};
 use crate::agent::settings::Handler;
 use crate::agent::verdict::Form;
 use crate::agent::what_if::parts::Parts;
 use crate::agent::{HookContext, command, launch};
+use crate::file::{self, MIB};
 use crate::finding::Cause;
+use crate::outcome::Verdict;
 use crate::script::{Span, Word};
 use crate::text::find_word;
 
@@ -38,6 +42,7 @@ static MISSING: Cause = Cause {
     ..cause("missing-guard", "the hook cannot start it")
 };
 static NOT_EXECUTABLE: Cause = cause("guard-not-executable", "the hook cannot start it");
+static EMPTY: Cause = cause("empty-guard", "it exits 0 whatever the input");
 
 pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     let agent = &context.agent;
@@ -51,7 +56,9 @@ pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
         Form::PowerShell | Form::PowerShellAlone => Vec::new(),
     };
     let exit = |code| exit(context, handler, code);
-    if agent.can_block(&handler.event) && handler.on_failure.is_none() && exit("2").is_none() {
+    let heeds_exit_2 =
+        agent.can_block(&handler.event) && agent.undecided(&handler.event) == Verdict::Allow;
+    if heeds_exit_2 && handler.on_failure.is_none() && exit("2").is_none() {
         lints.extend(exit("1").map(|span| Lint::at(&EXIT_1, span)));
     }
     if cfg!(target_os = "linux") && agent.launch.sockets {
@@ -150,15 +157,26 @@ struct Start {
 
 fn starts(context: &HookContext<'_>, handler: &Handler) -> Vec<Start> {
     let form = context.shells.form(handler);
+    if handler.command.trim().is_empty() {
+        let lint = Lint::new(&EMPTY).with("the command is empty".to_owned());
+        return vec![Start { is_file: true, obstacle: Some(lint) }];
+    }
     if let Some(span) = bare_variable(context, &handler.command).filter(|_| form.is_powershell()) {
         let lint = Lint::at(&NULL_VARIABLE, span.clone()).with(handler.command[span].to_owned());
         return vec![Start { is_file: true, obstacle: Some(lint) }];
     }
     // To parse PowerShell takes a start of it, which only a script that is not there is worth.
-    if form.is_powershell() && Parts::of(context, handler).missing.is_empty() {
+    let is_whole =
+        |parts: Parts| parts.missing.is_empty() && !parts.files().any(|own| is_empty(&own.path));
+    if form.is_powershell() && is_whole(Parts::of(context, handler)) {
         return Vec::new();
     }
-    let commands = command::commands(context, handler);
+    let mut commands = command::commands(context, handler);
+    for (name, value) in &handler.env {
+        for word in commands.iter_mut().flatten() {
+            word.text = word.text.replace(&format!("${{{name}}}"), value);
+        }
+    }
     // After a cd, a relative path could be anywhere.
     let has_moved = commands.iter().any(|words| matches!(&*words[0].text, "cd" | "pushd"));
     let lint = |cause, word: &Word, what: &str| {
@@ -178,6 +196,8 @@ fn starts(context: &HookContext<'_>, handler: &Handler) -> Vec<Start> {
                 lint(&MISSING, word, "does not exist")
             } else if needs_bit && which::which(&path).is_err() {
                 lint(&NOT_EXECUTABLE, word, "lacks the execute bit")
+            } else if is_empty(&path) {
+                lint(&EMPTY, word, "holds no code")
             } else {
                 None
             };
@@ -197,6 +217,16 @@ fn starts(context: &HookContext<'_>, handler: &Handler) -> Vec<Start> {
         }
     }
     starts
+}
+
+/// Whether a script has nothing but blank lines and comments.
+fn is_empty(script: &Path) -> bool {
+    let is_code =
+        |line: &str| !line.is_empty() && !line.starts_with('#') && !line.starts_with("//");
+    // A `#!` line may be the whole program, as `#!/bin/false` is.
+    let has_code =
+        |text: String| text.lines().map(str::trim).any(is_code) || text.contains("/false");
+    file::read_text(script, MIB).is_ok_and(|text| !has_code(text))
 }
 
 /// Whether `word` must be found on PATH. In PowerShell it may be a cmdlet.

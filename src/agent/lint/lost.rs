@@ -1,16 +1,22 @@
 //! Finds the guards of a command whose exit 2 would not block, by a sweep of its skeleton.
 
-use super::Lint;
+use super::{Lint, cause, guard};
 use crate::agent::engine::{self, Hooked};
 use crate::agent::event::Event;
+use crate::agent::profile::regex_matches;
 use crate::agent::settings::Handler;
 use crate::agent::verdict::NO;
-use crate::agent::what_if::parts;
+use crate::agent::what_if::parts::{self, Part, Parts};
 use crate::agent::{HookContext, command};
 use crate::fault::{Fate, Fault};
-use crate::finding::{Finding, Intent};
+use crate::finding::{Cause, Finding, Intent};
 use crate::fix::UNEXPLAINED;
-use crate::script::{Call, Purpose};
+use crate::script::{Call, Purpose, Span};
+
+static FALLBACK: Cause = cause(
+    "fallback-hides-block",
+    "`||` takes the guard's no for a failure, and the code of what follows replaces it",
+);
 
 pub fn lost_blocks(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     let is_swept = handler.is_command() && handler.args.is_none() && !handler.background;
@@ -21,13 +27,16 @@ pub fn lost_blocks(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     let Ok(hooked) = Hooked::new(context, &event, handler) else { return Vec::new() };
     let Ok(sweep) = hooked.sweep() else { return Vec::new() };
     let mut lints = Vec::new();
-    for number in guards(context, handler, &sweep.script.calls) {
-        let call = &sweep.script.calls[number];
+    let guards = guards(context, handler, &sweep.script.calls);
+    for (number, call) in sweep.script.calls.iter().enumerate() {
+        let is_lost = || matches!(sweep.fate(number, Fault::Fails(NO)), Fate::Lost(_));
+        if let Some(span) = fallback(context, handler, call).filter(|_| is_lost()) {
+            lints.push(Lint::at(&FALLBACK, span));
+            continue;
+        }
         let suspect = call.likeliest_suspect();
         let cause = suspect.map_or(&UNEXPLAINED, |suspect| suspect.cause);
-        if cause.intent == Intent::Accident
-            && matches!(sweep.fate(number, Fault::Fails(NO)), Fate::Lost(_))
-        {
+        if guards.contains(&number) && cause.intent == Intent::Accident && is_lost() {
             let construct = suspect.map(|suspect| suspect.span.clone());
             let finding = Finding { cause, calls: vec![call.clone()], construct, fix: None };
             let detail = format!("an exit 2 of {} does not block", command::name(&call.words[0]));
@@ -35,6 +44,16 @@ pub fn lost_blocks(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
         }
     }
     lints
+}
+
+/// The `||` that follows a call of a script that can say no. After a logger, it is meant.
+fn fallback(context: &HookContext<'_>, handler: &Handler, call: &Call) -> Option<Span> {
+    let rest = handler.command.get(call.span.end..)?;
+    let at = rest.find("||").filter(|&at| !regex_matches(r"[;\n]|&&|\|", "", &rest[..at]))?;
+    let parts = Parts::of(context, handler);
+    let is_called = |part: &&Part| call.words.iter().any(|word| word.text.ends_with(&part.name()));
+    let mut texts = parts.files().filter(is_called).filter_map(|part| part.text.as_deref());
+    texts.any(guard::exits_2).then_some(call.span.end + at..call.span.end + at + 2)
 }
 
 /// The calls that may mean to block: the scripts, or else the one program that is no filter.

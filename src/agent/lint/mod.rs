@@ -1,6 +1,7 @@
 //! What is wrong with a handler, found without running any of its programs.
 
 mod command;
+mod guard;
 mod keys;
 #[cfg(feature = "cli")]
 mod lost;
@@ -38,6 +39,7 @@ pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     lints.extend(keys::options(&context.agent, handler));
     if handler.is_command() {
         lints.extend(command::lint(context, handler));
+        lints.extend(guard::lint(context, handler));
     }
     lints
 }

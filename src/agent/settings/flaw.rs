@@ -30,6 +30,13 @@ pub enum Defect {
         mismatch: Mismatch,
     },
     HooksNoObject,
+    /// It keeps a plugin's file from being loaded.
+    Plugin(Box<Defect>),
+    /// The key keeps this many hooks, of any file, from running.
+    SwitchedOff {
+        key: &'static str,
+        count: usize,
+    },
     EventNoList(String),
     EventOutsideHooks(String),
     UnknownEvent {
@@ -62,6 +69,10 @@ impl fmt::Display for Defect {
             Self::Mismatch { place, mismatch } if place.is_empty() => mismatch.fmt(f),
             Self::Mismatch { place, mismatch } => write!(f, "in {place}, {mismatch}"),
             Self::Other(quirk) => quirk.fmt(f),
+            Self::Plugin(defect) => write!(f, "the host takes no hooks from it: {defect}"),
+            Self::SwitchedOff { key, count } => {
+                write!(f, "`{key}` switches off {}", crate::text::count(*count, "hook"))
+            }
             Self::HooksNoObject => f.write_str("`hooks` must be an object of events"),
             Self::EventNoList(event) => write!(f, "hooks.{event} must be a list"),
             Self::EventOutsideHooks(event) => {

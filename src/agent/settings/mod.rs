@@ -1,7 +1,10 @@
 //! The hooks that settings files hold, and what makes an agent ignore some or all of them.
 
 pub mod claude;
+mod claude_keys;
+mod claude_plugins;
 mod claude_sources;
+mod claude_switches;
 mod codex;
 mod copilot;
 mod flaw;
@@ -126,10 +129,14 @@ impl Settings {
         let project = named.map_or(Some(here.to_owned()), Host::project_named_by);
         let sources = match named.filter(|_| project.is_none()) {
             None => search(&project.unwrap_or_default())?,
+            Some(file) if agent.dialect == Dialect::Claude => claude_plugins::named(agent, file)?,
             Some(file) => vec![Source::read(file, Level::Project)?],
         };
         let mut settings = Self::default();
         sources.into_iter().for_each(|source| settings.add_source(agent, source));
+        if agent.dialect == Dialect::Claude {
+            claude_switches::apply(&mut settings, agent);
+        }
         Ok(settings)
     }
 
@@ -142,7 +149,7 @@ impl Settings {
     pub fn add_source(&mut self, agent: &Agent, source: Source) {
         let known = self.handlers.len();
         let added = match agent.dialect {
-            Dialect::Claude => claude::add(self, agent, &source.name, &source.bytes),
+            Dialect::Claude => claude::add(self, agent, &source),
             Dialect::Codex => codex::add(self, agent, &source),
             Dialect::Gemini => gemini::add(self, agent, &source),
             Dialect::Copilot => copilot::add(self, agent, &source),

@@ -29,6 +29,14 @@ pub enum Level {
     User,
     Managed,
     Plugin,
+    /// A plugin that the administrator enables.
+    ManagedPlugin,
+}
+
+impl Level {
+    pub fn is_plugin(self) -> bool {
+        matches!(self, Self::Plugin | Self::ManagedPlugin)
+    }
 }
 
 /// One file that may hold hooks.

@@ -102,7 +102,8 @@ pub fn decide(
     };
     let (verdict, reason) = match (rule.is, closure) {
         (Ruling::Failure, Some(closure)) => (Verdict::Block, Reason::FailedClosed(closure)),
-        (Ruling::Failure | Ruling::Allow, _) => (Verdict::Allow, reason),
+        (Ruling::Failure, None) => (agent.undecided(&event.name), reason),
+        (Ruling::Allow, _) => (Verdict::Allow, reason),
         (Ruling::Block | Ruling::Unanswered, _) => (Verdict::Block, reason),
         (Ruling::Ask, _) => (Verdict::Ask, reason),
         (Ruling::Unknown, _) => (Verdict::Unknown, reason),

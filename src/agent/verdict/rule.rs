@@ -19,6 +19,9 @@ pub struct Rule {
     pub id: String,
     version: Option<Range>,
     events: Option<Vec<String>>,
+    /// The value of each of these fields of the event.
+    #[serde(default)]
+    input: BTreeMap<String, Value>,
     /// The run ended in one of these ways.
     end: Option<Vec<End>>,
     #[serde(default)]
@@ -107,6 +110,7 @@ impl Rule {
         let version = &facts.agent.host.version;
         self.version.iter().all(|range| range.holds(version) == Some(true))
             && self.events.iter().all(|events| events.contains(&facts.event.name))
+            && self.input.iter().all(|(key, value)| facts.event.input.get(key) == Some(value))
             && self.fails_closed.is_none_or(|wanted| wanted == facts.fails_closed)
             && self.fits_end(facts.ending)
             && self.fits_output(facts)

@@ -14,7 +14,9 @@ fn decision(traits: &str, stdout: &str) -> Decision {
     let agent = Agent::load(&format!("claude-code@{version}").parse().unwrap());
     let name = agent.events().find(|name| has(name)).unwrap_or("PreToolUse");
     let tool = agent.has_tool(name).then_some("Write");
-    let event = Event::new(&agent, Some(name), tool, &BTreeMap::new()).unwrap();
+    let input =
+        BTreeMap::from_iter(has("managed").then(|| ("source".into(), "policy_settings".into())));
+    let event = Event::new(&agent, Some(name), tool, &input).unwrap();
     let handler = Handler {
         on_failure: has("closed").then(|| "block".into()),
         async_rewake: has("rewake"),
@@ -47,6 +49,8 @@ fn each_ending_has_its_verdict_and_each_rule_its_row() {
     };
     let says = |word: &str| own("PreToolUse", &format!(r#""permissionDecision": "{word}""#));
     let updates = |input: &str| own("PreToolUse", &format!(r#""updatedInput": {input}"#));
+    let answers =
+        |word: &str| own("PermissionRequest", &format!(r#""decision": {{"behavior": "{word}"}}"#));
     let beside = r#"{"decision": "block", "hookSpecificOutput": {"hookEventName": "Stop"}}"#;
     let rows: &[(&str, &str, Verdict, &str)] = &[
         ("0", "", Allow, "only exit 2 blocks"),
@@ -89,6 +93,24 @@ fn each_ending_has_its_verdict_and_each_rule_its_row() {
         ("0", &updates(r#"{"content": "", "file_path": "a"}"#), Allow, "changes the input"),
         ("0", &updates(r#"{"content": "", "file_path": "a", "b": 1}"#), Unknown, "cannot tell"),
         ("0", "{}", Allow, "does not block"),
+        ("2 ConfigChange", "", Block, "exit 2 blocks"),
+        ("2 ConfigChange managed", "", Allow, "managed settings"),
+        ("1 WorktreeRemove", "", Block, "every failure"),
+        ("0 WorktreeRemove", "", Allow, "succeeded"),
+        ("0 WorktreeCreate", "", Block, "no folder"),
+        ("0 WorktreeCreate", "made it\n/tmp/a\n", Allow, "a folder"),
+        ("0 WorktreeCreate", "/tmp/../a", Unknown, "no plain absolute path"),
+        ("timeout PreModelSwitch", "", Block, "a timeout blocks"),
+        ("2 PermissionRequest", "", Ask, "answers the request"),
+        ("timeout PermissionRequest", "", Ask, "a timeout"),
+        ("0 PermissionRequest", &format!("{{{}}}", " ".repeat(3 * KEPT)), Unknown, "longer"),
+        ("2 PermissionRequest", &answers("allow"), Allow, "allows"),
+        ("0 PermissionRequest", &answers("deny"), Block, "denies"),
+        ("0 TaskCreated", &own("TaskCreated", r#""a": 1"#), Allow, "takes no"),
+        ("0 TeammateIdle", r#"{"decision": "block"}"#, Unknown, "does not say"),
+        ("0 Elicitation 2.1.281", r#"{"decision": "block"}"#, Allow, "ignores `decision`"),
+        ("0 Elicitation", &own("Elicitation", r#""action": "decline""#), Block, "declines"),
+        ("0 Elicitation", &own("Elicitation", r#""action": "cancel""#), Block, "cancels"),
         ("0", &format!("hello\n{}", says("deny")), Allow, "lost in other text"),
         ("0", r#"{"permissionDecision": "deny"}"#, Allow, "counts only inside"),
     ];
