@@ -6,6 +6,7 @@
 use std::fmt;
 use std::path::Path;
 
+use crate::secret;
 use crate::text::{printable, shorten};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -56,7 +57,8 @@ impl Error {
     /// Points at line `line` of `text`, the content of `file`.
     pub(crate) fn at(mut self, file: &str, text: &str, line: usize) -> Self {
         let excerpt = text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-        self.0.place = Some((Place { file: file.to_owned(), line }, shorten(excerpt, 120)));
+        let excerpt = shorten(&secret::mask(excerpt), 120);
+        self.0.place = Some((Place { file: file.to_owned(), line }, excerpt));
         self
     }
 
@@ -95,7 +97,7 @@ impl fmt::Display for Place {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Inner { message, place, help } = &*self.0;
-        write!(f, "{}", printable(message))?;
+        write!(f, "{}", printable(&secret::mask(message)))?;
         if let Some((place, excerpt)) = place {
             let location = place.to_string();
             write!(f, "\n  --> {}\n   | {}", printable(&location), printable(excerpt))?;

@@ -25,6 +25,7 @@ mod parallel;
 mod quote;
 #[cfg(feature = "cli")]
 mod save;
+mod secret;
 mod text;
 mod version;
 

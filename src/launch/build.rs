@@ -13,6 +13,7 @@ use crate::matrix::via::COMMAND;
 use crate::os::Os;
 use crate::outcome::{Code, Outcome};
 use crate::process::{self, Attempt, DEFAULT_TIMEOUT, Streams};
+use crate::secret;
 use crate::text::shorten;
 use crate::version::{UNVERSIONED, Version};
 use crate::workspace::folder::Folder;
@@ -85,8 +86,8 @@ impl Build {
 
         if finished.outcome != Outcome::Exit(code) {
             let mut why = format!("asked to exit {code}, it {}", finished.outcome.phrase());
-            if let Some(line) = finished.stderr.text().lines().find(|line| !line.trim().is_empty())
-            {
+            let stderr = finished.stderr.text();
+            if let Some(line) = secret::mask(&stderr).lines().find(|line| !line.trim().is_empty()) {
                 why += &format!(" ({})", shorten(line.trim(), 120));
             }
             return Err(refused(&why));

@@ -6,7 +6,6 @@
 
 pub mod capture;
 pub mod interrupt;
-pub mod secret;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 pub mod system;
@@ -21,6 +20,7 @@ use self::capture::Captured;
 pub use self::system::under_wine;
 use crate::error::{Error, Result};
 use crate::outcome::Outcome;
+pub(crate) use crate::secret;
 
 /// The first commands on a cold Windows runner take up to 25 s.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(if cfg!(windows) { 120 } else { 60 });

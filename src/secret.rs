@@ -39,7 +39,7 @@ pub fn mask_words(words: &mut Vec<String>) {
 }
 
 /// The length of the longest secret, in bytes.
-pub(super) fn longest() -> usize {
+pub fn longest() -> usize {
     CALLERS.0.iter().map(String::len).max().unwrap_or(0)
 }
 
