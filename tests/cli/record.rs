@@ -259,6 +259,7 @@ fn the_flaw_of_a_case_with_no_cell_is_stored() {
 #[case::first_above(".", "two")]
 #[case::second_above("one", ".")]
 #[case::cousins("one/tests", "two/tests")]
+#[case::far_apart("one/1/2/3/p", "two/1/2/3/p")]
 fn matrices_recorded_from_their_own_folders_are_told_apart(
     #[case] first: &str,
     #[case] second: &str,
@@ -276,8 +277,11 @@ fn matrices_recorded_from_their_own_folders_are_told_apart(
     record_in(second, &other).code(2).stderr(contains("another matrix"));
     assert_eq!(project.read(&path), stored);
 
-    // The first matrix can still be edited.
+    // An edit of the first matrix is known for one only if the records lie within its project.
     let edited = passing("a", 1) + &passing("b", 5);
     std::fs::remove_file(project.path(&format!("{second}/matrix.toml"))).unwrap();
-    record_in(first, &edited).success().stderr(contains("replaced 1 cell, of b"));
+    match first {
+        "." => record_in(first, &edited).success().stderr(contains("replaced 1 cell, of b")),
+        _ => record_in(first, &edited).code(2).stderr(contains("--replace")),
+    };
 }

@@ -109,7 +109,15 @@ impl Shelf<'_> {
     fn made(&self, old: &Record) -> bool {
         let name_fits = old.matrix.as_ref().is_none_or(|name| self.is_named(name));
         // Many matrices are named matrix.toml, so the name alone proves little.
-        name_fits && self.shares_a_case(old) && !self.neighbour_made(old)
+        name_fits && !self.is_far_away() && self.shares_a_case(old) && !self.neighbour_made(old)
+    }
+
+    /// A folder outside the project may serve other projects, which no search is sure to find.
+    fn is_far_away(&self) -> bool {
+        let Some(home) = self.home() else { return false };
+        let folder = self.folder.canonicalize().unwrap_or_default();
+        let is_below_here = Path::new(".").canonicalize().is_ok_and(|it| folder.starts_with(it));
+        !folder.starts_with(home) && !is_below_here
     }
 
     fn is_named(&self, name: &str) -> bool {
