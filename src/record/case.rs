@@ -165,8 +165,11 @@ impl CaseEntry {
         // A file that cannot be read makes the cell an error, whatever its hash.
         let settings =
             row.settings_origin.as_ref().and_then(|origin| Source::read(origin.clone()).ok());
+        let companions: Vec<_> =
+            row.companions().iter().filter_map(|path| std::fs::read(path).ok()).collect();
         let words = words.flat_map(|(key, text)| [key.as_bytes(), text.as_bytes()]);
         let words = words.chain(settings.iter().map(|file| file.text.as_bytes()));
+        let words = words.chain(companions.iter().map(Vec::as_slice));
         Self {
             id: row.id.to_string(),
             hash: hash(

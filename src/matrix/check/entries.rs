@@ -9,7 +9,7 @@ use crate::matrix::case::Case;
 use crate::matrix::cells::SYSTEMS;
 use crate::matrix::copy::{Copied, Copier};
 use crate::matrix::de::{Located, Names, ShortOrFull};
-use crate::matrix::hook::{HookRow, Host};
+use crate::matrix::hook::HookRow;
 use crate::matrix::rule::{self, Expect, Printed, Rule};
 use crate::matrix::source::Origin;
 use crate::matrix::via::COMMAND;
@@ -132,7 +132,7 @@ impl Checker<'_> {
         row.file = self.file;
         self.cite(&mut row.source);
         if row.host.is_empty() {
-            row.host.0.push(Host::default());
+            row.host.0.push(row.default_host());
         }
         self.shells(&mut row.shells)?;
         self.inside_cell(row.files.keys(), offset)?;
