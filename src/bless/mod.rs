@@ -16,6 +16,7 @@ use indexmap::IndexMap;
 pub use self::missing::Accident;
 use crate::error::{Error, Place, Result};
 use crate::judge::Status;
+use crate::judge::complaint::CODES;
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
 use crate::matrix::rule::{self, Target};
@@ -154,7 +155,13 @@ fn vet<'a>(
     let observed = Observed { index, case: planned.case, target, outcome };
     let rule = rule::select(&planned.case.rules, target).map(|rule| &rule.value);
     if let Some(accident) = missing::accident(planned.case, planned.text, rule, cell) {
-        return Err(Refusal::Accident { accident, rule: observed.rule().to_string() });
+        let mut rule = observed.rule();
+        // Without a reason, the next run would take the shell's complaint for a typo.
+        let is_telling = cell.code.is_some_and(|code| CODES.contains(&code));
+        if !is_telling && !matches!(accident, Accident::Flooded) {
+            rule.insert("why", "The shell is meant to complain.".into());
+        }
+        return Err(Refusal::Accident { accident, rule: rule.to_string() });
     }
     Ok(observed)
 }

@@ -1,14 +1,21 @@
-//! Finds a shell's complaint that it could not start a program.
+//! Finds a shell's complaint that it could not start a program, or could not parse a script.
 
 use std::sync::LazyLock;
 
 use regress::Regex;
 
-use crate::process::{Finished, secret};
+use crate::matrix::case::Case;
+use crate::matrix::rule::Rule;
+use crate::outcome::Code;
+use crate::process::Finished;
+use crate::secret;
 use crate::text::{shorten, without_colour};
 
 /// How much of a complaint a message shows.
 const COLUMNS: usize = 200;
+
+/// POSIX's codes for a program that is missing or not executable, and that of a batch file.
+pub const CODES: [Code; 3] = [Code(127), Code(126), Code(9009)];
 
 /// Many shells give 1 or carry on, so their code does not tell.
 const COMPLAINTS: [&str; 10] = [
@@ -36,13 +43,30 @@ const COMPLAINTS: [&str; 10] = [
 static COMPLAINT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(&COMPLAINTS.join("|")).expect("the patterns are valid"));
 
-/// What a cell's whole output says of programs that could not be started.
+/// A syntax error gives 1 or 2, which are also the codes that a guard means to give.
+const SYNTAX_ERRORS: [&str; 4] = [
+    // bash.
+    r": line \d+: (syntax error( near unexpected token|: unexpected end of file)|unexpected EOF while)",
+    // dash.
+    r"^\S+: \d+: Syntax error: ",
+    // zsh.
+    r"^\S+:\d+: (parse error|unmatched )",
+    // PowerShell.
+    r"^ParserError:|CategoryInfo +: ParserError",
+];
+
+static SYNTAX_ERROR: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&SYNTAX_ERRORS.join("|")).expect("the patterns are valid"));
+
+/// What a cell's whole output says of programs and scripts that could not be started.
 #[derive(Clone, Debug, Default)]
 pub enum Complaint {
     #[default]
     Silent,
     /// The first line that complains, without the caller's secrets.
     Made(String),
+    /// Likewise, of a syntax error.
+    Unparsed(String),
     /// One may have been in the part of a flood that was not kept.
     Flooded,
 }
@@ -58,12 +82,49 @@ impl Complaint {
             if let Some(line) = text.lines().find(|line| is_complaint(line)) {
                 return Self::Made(shorten(line, COLUMNS));
             }
+            if let Some(line) = text.lines().find(|line| SYNTAX_ERROR.find(line).is_some()) {
+                return Self::Unparsed(shorten(line, COLUMNS));
+            }
         }
         Self::Silent
     }
+
+    /// The line that complains, unless the matrix shows that its author knows of it.
+    pub fn unforeseen(&self, case: &Case, rule: Option<&Rule>) -> Option<&str> {
+        let line = match self {
+            Self::Made(_) if is_about_missing_program(case, rule) => return None,
+            Self::Made(line) | Self::Unparsed(line) => line,
+            Self::Silent | Self::Flooded => return None,
+        };
+        let is_explained = case.source.is_some()
+            || rule.is_some_and(|rule| rule.why.is_some() || rule.source.is_some())
+            || rule.and_then(|rule| rule.probe).or(case.probe) == Some(false);
+        let of_rule = rule.into_iter().flat_map(|rule| [&rule.stdout, &rule.stderr]);
+        let streams = [&case.stdout, &case.stderr].into_iter().chain(of_rule).flatten();
+        let is_claimed = streams.flat_map(|it| it.has.iter()).any(|text| line.contains(text));
+        if is_explained || is_claimed {
+            return None;
+        }
+        Some(line)
+    }
 }
 
-pub fn is_complaint(line: &str) -> bool {
+/// A case is about a missing program if it intends, expects or claims the signs of one.
+pub fn is_about_missing_program(case: &Case, rule: Option<&Rule>) -> bool {
+    let is_sign = |code: Option<Code>| code.is_some_and(|code| CODES.contains(&code));
+    let expects = match rule {
+        Some(rule) => is_sign(rule.code),
+        // What the other shells are to give says what the case is about.
+        None => case.rules.iter().any(|rule| is_sign(rule.code)),
+    };
+    let streams = case.stderr.iter().chain(rule.and_then(|rule| rule.stderr.as_ref()));
+    let mut claims = streams.flat_map(|claims| claims.has.iter());
+    is_sign(case.intent)
+        || expects
+        || claims.any(|claim| is_complaint(claim) || claim.contains("not found"))
+}
+
+fn is_complaint(line: &str) -> bool {
     COMPLAINT.find(line).is_some()
 }
 

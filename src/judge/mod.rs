@@ -11,6 +11,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use self::complaint::Complaint;
 pub use self::problem::{Problem, Stream, Written};
 use crate::matrix::File;
 use crate::matrix::rule::{Printed, Rule};
@@ -78,6 +79,11 @@ impl<'m> Claims<'m> {
         problems.extend(self.check_output(Stream::Stdout, finished));
         problems.extend(self.check_output(Stream::Stderr, finished));
 
+        let holds = self.outcome() == Some(finished.outcome) && problems.is_empty();
+        if holds && self.may_hold_by_accident(finished) {
+            problems.push(Problem::Complained);
+        }
+
         let status = match self.outcome() {
             Some(expected) if expected != finished.outcome => Status::Fail,
             Some(_) if problems.is_empty() => Status::Pass,
@@ -86,6 +92,12 @@ impl<'m> Claims<'m> {
             _ => Status::Fail,
         };
         (status, problems)
+    }
+
+    /// `try` is left out, since it has no way to say that a complaint is meant.
+    fn may_hold_by_accident(self, finished: &Finished) -> bool {
+        self.written() == Written::InMatrix
+            && Complaint::of(finished).unforeseen(self.cell.case, self.rule).is_some()
     }
 
     /// With no code claimed, two kinds of case claim nothing else either: that of `try`, which

@@ -20,6 +20,9 @@ pub enum Problem {
     CutOff(Stream, String),
     /// The text names a file of the user's, and ran without it.
     NotCopied(String, Written),
+    /// Every claim holds, but the shell said that part of the text never ran. Its words are left
+    /// out, since a record holds no output.
+    Complained,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +41,10 @@ pub enum Written {
 impl Problem {
     /// Whether it means that a claim cannot be judged, rather than that it is broken.
     pub fn leaves_doubt(&self) -> bool {
-        matches!(self, Self::Flooded(..) | Self::CutOff(..) | Self::NotCopied(..))
+        matches!(
+            self,
+            Self::Flooded(..) | Self::CutOff(..) | Self::NotCopied(..) | Self::Complained
+        )
     }
 }
 
@@ -71,6 +77,11 @@ impl fmt::Display for Problem {
                 f,
                 "cannot tell whether {stream} has {text:?}: a child still held the output when \
                  the shell ended, and was killed; make the text wait for it"
+            ),
+            Self::Complained => f.write_str(
+                "the shell could not start a program or parse a script, so the code may be an \
+                 accident; if that is meant, claim its message with `stderr.has`, or give the \
+                 rule a `why`",
             ),
             Self::NotCopied(path, Written::InMatrix) => write!(
                 f,

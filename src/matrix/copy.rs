@@ -96,7 +96,7 @@ impl Copier {
 }
 
 /// What follows the last `..` of a relative path; only the name of an absolute one.
-fn destination(entry: &str) -> String {
+pub fn destination(entry: &str) -> String {
     let parts = entry.rsplit(['/', '\\']).filter(|part| !matches!(*part, "" | "."));
     let kept = if Path::new(entry).has_root() { 1 } else { usize::MAX };
     let mut parts: Vec<_> = parts.take_while(|part| *part != "..").take(kept).collect();

@@ -23,6 +23,20 @@ pub enum FlawKind {
     EmptyRange(String),
     /// A `needs` that no program could be called.
     NotAProgram(String),
+    /// A key of `run` whose text no cell gets.
+    UnusedText(String),
+    /// An `unreached` stub that the text never names, though it has a word much like it.
+    NeverCalled {
+        stub: String,
+        word: String,
+    },
+    /// A path for which the case gives two contents.
+    GivenTwice(String),
+    /// A key of the case that stands below a header such as `[case.env]`.
+    Misplaced {
+        key: String,
+        table: &'static str,
+    },
 }
 
 impl fmt::Display for FlawKind {
@@ -47,6 +61,26 @@ impl fmt::Display for FlawKind {
             Self::EmptyRange(range) => write!(
                 f,
                 "no version is in the range `{range}`: a comma joins bounds that must all hold"
+            ),
+            Self::UnusedText(key) => write!(
+                f,
+                "no shell of this case runs `run.{key}`, so it is never checked: \
+                 add one to `shells`, or remove the text"
+            ),
+            Self::NeverCalled { stub, word } => write!(
+                f,
+                "the text has `{word}`, which is not the stub `{stub}`, so `unreached` can never \
+                 fail: spell the two alike"
+            ),
+            Self::GivenTwice(path) => write!(
+                f,
+                "`files`, `copy` and `stubs` give `{path}` twice, so one of the two is never \
+                 checked: remove it"
+            ),
+            Self::Misplaced { key, table } => write!(
+                f,
+                "`{key}` is a key of a case, but here it is an entry of `{table}`: \
+                 move it above the line `[case.{table}]`"
             ),
             Self::NotAProgram(name) => write!(
                 f,

@@ -27,6 +27,12 @@ impl Matrix {
         // A link that leads nowhere is an error, not a reason to run something else.
         let local = Path::new(DEFAULT_PATH).symlink_metadata().is_ok();
         let path = path.or(local.then_some(Path::new(DEFAULT_PATH)));
+        if path.is_none()
+            && let Some(name) = misnamed()
+        {
+            return Err(Error::new(format!("this folder has {name}, but no {DEFAULT_PATH}"))
+                .help(format!("rename it to {DEFAULT_PATH}, or name it with --matrix")));
+        }
         let origin = path.map_or_else(Origin::catalogue, |path| Origin::Disk(path.to_owned()));
         Self::from_source(Source::read(origin)?)
     }
@@ -61,6 +67,13 @@ impl Matrix {
         matrix.files = loader.files;
         check::assemble(matrix, loader.documents, &loader.included_first)
     }
+}
+
+/// A file that was meant to be the default matrix, saved in another letter case or by Notepad.
+fn misnamed() -> Option<String> {
+    let entries = std::fs::read_dir(".").ok()?.flatten();
+    let mut names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    names.find(|name| name.to_lowercase().trim_end_matches(".txt") == DEFAULT_PATH)
 }
 
 #[derive(Default)]

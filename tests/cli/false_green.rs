@@ -117,7 +117,8 @@ mod unix {
     #[case("BASH_FUNC_exitwith%%", "() { exit 9; }")]
     #[case("POSIXLY_CORRECT", "1")]
     fn the_callers_environment_changes_nothing(#[case] name: &str, #[case] value: &str) {
-        let project = Project::with(case("a", "exitwith 2; . ./none; exit 3", "expect = 3"));
+        let claims = "stderr.has = './none'\nexpect = 3";
+        let project = Project::with(case("a", "exitwith 2; . ./none; exit 3", claims));
         let start = project.write("start.sh", "exit 0\n").display().to_string();
         project
             .command(&[])

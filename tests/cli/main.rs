@@ -27,6 +27,8 @@ mod recipes;
 mod record;
 mod report;
 mod run;
+#[cfg(unix)]
+mod slips;
 mod starter;
 #[cfg(unix)]
 mod sweep;

@@ -4,8 +4,8 @@ use super::{Checker, Defaults, paths};
 use crate::error::Result;
 use crate::matrix::shell::Shell;
 use crate::matrix::source::Origin;
-use crate::matrix::template::Hole;
-use crate::matrix::via::Via;
+use crate::matrix::template::{Hole, Template};
+use crate::matrix::via::{Launch, Via};
 use crate::matrix::{Document, Matrix};
 
 pub fn merge(matrix: &mut Matrix, documents: &mut [Document], order: &[usize]) -> Result<()> {
@@ -31,6 +31,23 @@ pub fn merge(matrix: &mut Matrix, documents: &mut [Document], order: &[usize]) -
     Ok(())
 }
 
+/// The file that alone holds the text, if the shell would start with no script and so exit 0.
+///
+/// Another program, such as make, may find its file without being told.
+fn unread_script(launch: &Launch) -> Option<&str> {
+    let is_bare = |word: &Template| {
+        word.is(Hole::Shell) || word.is(Hole::Args) || word.literal().is_some_and(is_flag)
+    };
+    let has_no_script =
+        launch.argv.iter().all(is_bare) && launch.raw.is_none() && launch.stdin.is_none();
+    let (name, _) = launch.files.iter().find(|(_, content)| content.has(Hole::Text))?;
+    has_no_script.then_some(name)
+}
+
+fn is_flag(word: &str) -> bool {
+    word.starts_with('-') && !word.contains(['=', '.'])
+}
+
 impl Checker<'_> {
     fn shell(&self, shell: &Shell) -> Result<()> {
         self.name(&shell.name, shell.name.offset)?;
@@ -53,6 +70,12 @@ impl Checker<'_> {
             self.inside_cell(launch.files.keys(), launch.offset)?;
             if !launch.templates().any(|template| template.has(Hole::Text)) {
                 return self.refuse("this launch never passes {text} on", launch.offset);
+            }
+            if let Some(name) = unread_script(launch) {
+                let message = format!(
+                    "this launch writes {{text}} to {name}, but never gives it to the shell"
+                );
+                return self.refuse(message, launch.offset);
             }
         }
         Ok(())

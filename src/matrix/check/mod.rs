@@ -65,6 +65,7 @@ pub fn assemble(
     };
     for case in &cases {
         note(&case.id, checker(case.file).needs_flaws(&case.needs, case.needs.offset));
+        note(&case.id, checker(case.file).part_flaws(case));
         note(&case.id, checker(case.file).rule_flaws(case, &case.rules));
     }
     for row in &hooks {

@@ -89,6 +89,7 @@ fn why(refusal: &Refusal) -> &'static str {
         Refusal::Accident { accident: Accident::NotFound(_), .. } => {
             "a program was not found, or could not be started"
         }
+        Refusal::Accident { accident: Accident::Unparsed, .. } => "the shell found a syntax error",
         Refusal::Accident { accident: Accident::Flooded, .. } => {
             "it printed too much to tell whether its programs were found"
         }

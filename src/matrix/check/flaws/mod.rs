@@ -1,4 +1,7 @@
-//! Finds the rules that no cell can select, and the `needs` that nothing can meet.
+//! Finds the rules that no cell can select, the `needs` that nothing can meet, and the parts of a
+//! case that can have no effect.
+
+mod parts;
 
 use std::collections::HashSet;
 
