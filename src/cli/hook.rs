@@ -40,7 +40,7 @@ pub struct Hook {
     /// --live, or else each that has hooks here, at the newest version known]
     #[arg(long, value_name = "AGENT[@VERSION]")]
     pub host: Vec<Host>,
-    /// The event, such as PreToolUse, UserPromptSubmit or Stop
+    /// PreToolUse, Stop, or another event that can block
     #[arg(long, group = "question")]
     pub event: Option<String>,
     /// `shell`, `write`, or a tool's own name. Alone, it means the event before a tool call
