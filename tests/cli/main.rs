@@ -1,5 +1,6 @@
 //! The command line, tested as a user runs it.
 
+mod agents;
 mod audit;
 #[cfg(unix)]
 mod bad_days;

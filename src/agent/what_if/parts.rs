@@ -77,6 +77,7 @@ impl Parts {
     pub fn of(context: &HookContext<'_>, handler: &Handler) -> Self {
         let mut finder = Finder {
             context,
+            handler,
             parts: Self::default(),
             folders: handler
                 .dir()
@@ -130,6 +131,7 @@ impl Parts {
 
 struct Finder<'a> {
     context: &'a HookContext<'a>,
+    handler: &'a Handler,
     parts: Parts,
     /// Where a relative path may start: the project, and each of its folders that is named.
     folders: Vec<PathBuf>,
@@ -198,7 +200,10 @@ impl Finder<'_> {
 
     /// The script or executable that `word` may name, whatever its leading variable holds.
     fn file(&mut self, word: &str, beside: Option<&Path>) -> Option<PathBuf> {
-        let word = word.replace('\\', "/");
+        let expand = |word: String, (name, value): (&String, &String)| {
+            word.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
+        };
+        let word = self.handler.env.iter().fold(word.to_owned(), expand).replace('\\', "/");
         let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|own| word.strip_prefix(own));
         let paths: Vec<_> = match in_home {
             Some(rest) => vec![command::home(self.context)?.join(rest)],
@@ -244,7 +249,7 @@ fn is_installed(program: &Path) -> bool {
 }
 
 /// `path` without `.` and `..`.
-fn normal(path: &Path) -> PathBuf {
+pub fn normal(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {

@@ -81,6 +81,15 @@ impl<'a> World<'a> {
             self.mirror.copy_logs(&home.join(own))?;
             self.moved.push(home.to_string_lossy().into_owned());
         }
+        // A plugin's hook finds its scripts by a variable.
+        for folder in self.guard.handler.env.values() {
+            let is_moved = self.moved.iter().any(|moved| Path::new(folder).starts_with(moved));
+            let has_parts = self.guard.parts.files().any(|part| part.path.starts_with(folder));
+            if Path::new(folder).is_absolute() && has_parts && !is_moved {
+                self.mirror.open(Path::new(folder))?;
+                self.moved.push(folder.clone());
+            }
+        }
         Ok(())
     }
 
