@@ -1,6 +1,6 @@
 //! Whether the `if` of a handler lets it run.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use ignore::gitignore::GitignoreBuilder;
 use serde_json::Value;
@@ -45,21 +45,10 @@ fn path(pattern: &str, file: &Path, project: &Path) -> Truth {
     } else {
         (project.to_owned(), pattern.strip_prefix("./").unwrap_or(pattern))
     };
-    let file = without_dots(file);
+    let file = super::what_if::parts::normal(file);
     let is_ignored = file.strip_prefix(base).is_ok_and(|relative| ignores(line, relative));
     let is_wildcard = pattern.starts_with('*') || !pattern.contains('*');
     Truth::from(is_ignored || (is_wildcard && wildcard(pattern.trim(), &file.to_string_lossy())))
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for name in path.components() {
-        match name {
-            Component::ParentDir => drop(plain.pop()),
-            name => plain.push(name),
-        }
-    }
-    plain
 }
 
 /// In any letter case. A line that is not valid ignores nothing.

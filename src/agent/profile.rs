@@ -250,6 +250,8 @@ pub struct SettingsRules {
 pub struct Switch {
     /// A JSON pointer.
     pub at: String,
+    /// An older name that still works.
+    pub formerly: Option<String>,
     pub off: bool,
 }
 

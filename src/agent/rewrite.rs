@@ -11,6 +11,7 @@ use super::settings::Handler;
 use super::verdict::Form;
 use crate::file::{self, MIB};
 use crate::quote;
+use crate::script::Word;
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -21,7 +22,7 @@ pub enum Rewrite {
     VariablesAndDefaults,
     /// `$NAME` of a project variable becomes the path, quoted for the shell.
     QuotedProject,
-    /// The agent makes a script executable if the command is that script.
+    /// The agent makes a script executable if the command starts with it.
     ExecuteBit,
 }
 
@@ -80,7 +81,8 @@ fn quoted(path: &str) -> String {
 /// What the system would start for the script that `text` is, once it had the execute bit.
 /// exitproof changes no file of the user's, so it starts that itself.
 fn interpreter(text: &str, dir: &Path) -> Option<String> {
-    let script = dir.join(lone_script(text)?);
+    let first = command::simple_commands(text)?.into_iter().flatten().find(leads)?;
+    let script = dir.join(first.text);
     if which::which(&script).is_ok() {
         return None;
     }
@@ -92,8 +94,12 @@ fn interpreter(text: &str, dir: &Path) -> Option<String> {
     Some(words.map(|word| quote::posix(word.trim_matches(' '))).collect::<Vec<_>>().join(" "))
 }
 
-/// The path with which `text` starts.
-pub fn lone_script(text: &str) -> Option<String> {
-    let first = command::simple_commands(text)?.into_iter().next()?.into_iter().next()?;
-    (first.span.start == 0 && !first.dynamic && first.text.contains('/')).then_some(first.text)
+/// Whether the agent makes the script `word` of `handler` executable.
+pub fn sets_bit(agent: &Agent, handler: &Handler, word: &Word) -> bool {
+    agent.launch.rewrites.contains(&Rewrite::ExecuteBit) && handler.args.is_none() && leads(word)
+}
+
+/// Whether `word` is a plain path with which the command starts.
+fn leads(word: &Word) -> bool {
+    word.span.start == 0 && !word.dynamic && word.text.contains('/')
 }

@@ -96,7 +96,8 @@ fn assert_blocks(project: &Project, tool: &str, blocks: &str) {
 #[case::timeout_unit("shell", json!({ "timeout": 1000 }), "sleep 2; echo no >&2; exit 2", "xp")]
 #[case::file_path("write", json!({}), "grep -q '\"file_path\":' || exit 0; echo no >&2; exit 2", "gq")]
 #[case::tool_input("shell", json!({}), "grep -q '\"tool_input\":' || exit 0; echo no >&2; exit 2", "xgq")]
-#[case::project("shell", json!({}), "[ -d \"$CLAUDE_PROJECT_DIR\" ] || exit 0; echo no >&2; exit 2", "gpq")]
+#[case::project("shell", json!({}), "[ -d \"${CLAUDE_PROJECT_DIR}\" ] || exit 0; echo no >&2; exit 2", "gpq")]
+#[case::path_has_a_space("shell", json!({}), "[ -d \"$CLAUDE_PROJECT_DIR\" ] || exit 0; echo no >&2; exit 2", "pq")]
 #[case::expanded_early("shell", json!({}), "rc=2; echo no >&2; exit ${rc:-0}", "xpq")]
 fn each_agent_reads_a_handler_by_its_own_rules(
     #[case] tool: &str,

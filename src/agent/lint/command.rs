@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::{Lint, cause};
+use crate::agent::profile::Dialect;
 use crate::agent::settings::Handler;
 use crate::agent::verdict::Form;
 use crate::agent::what_if::parts::Parts;
-use crate::agent::{HookContext, command, launch};
+use crate::agent::{HookContext, command, launch, rewrite};
 use crate::file::{self, MIB};
 use crate::finding::Cause;
 use crate::outcome::Verdict;
@@ -59,7 +60,8 @@ pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     let heeds_exit_2 =
         agent.can_block(&handler.event) && agent.undecided(&handler.event) == Verdict::Allow;
     if heeds_exit_2 && handler.on_failure.is_none() && exit("2").is_none() {
-        lints.extend(exit("1").map(|span| Lint::at(&EXIT_1, span)));
+        let exit_1 = exit("1").filter(|_| agent.dialect != Dialect::Copilot);
+        lints.extend(exit_1.map(|span| Lint::at(&EXIT_1, span)));
     }
     if cfg!(target_os = "linux") && agent.launch.sockets {
         let named = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(|name| find(text, name));
@@ -178,7 +180,8 @@ fn starts(context: &HookContext<'_>, handler: &Handler) -> Vec<Start> {
         }
     }
     // After a cd, a relative path could be anywhere.
-    let has_moved = commands.iter().any(|words| matches!(&*words[0].text, "cd" | "pushd"));
+    let has_moved = handler.dir().is_some()
+        || commands.iter().any(|words| matches!(&*words[0].text, "cd" | "pushd"));
     let lint = |cause, word: &Word, what: &str| {
         Some(Lint::at(cause, word.span.clone()).with(format!("{} {what}", word.text)))
     };
@@ -189,7 +192,10 @@ fn starts(context: &HookContext<'_>, handler: &Handler) -> Vec<Start> {
         let program = &words[0];
         let own = command::file(context, program).map(|path| (program, path));
         for (word, path) in own.iter().cloned().chain(command::script(context, words)) {
-            let needs_bit = cfg!(unix) && word == program && !form.is_powershell();
+            let needs_bit = cfg!(unix)
+                && word == program
+                && !form.is_powershell()
+                && !rewrite::sets_bit(&context.agent, handler, word);
             let obstacle = if has_moved && !word.dynamic && !word.text.starts_with(['/', '~']) {
                 None
             } else if !path.exists() {

@@ -41,16 +41,27 @@ pub fn selection(agent: &Agent, handler: &Handler) -> Vec<Lint> {
 }
 
 fn matcher(agent: &Agent, handler: &Handler) -> Vec<Lint> {
-    let Some(matcher) = handler.matcher.as_deref().filter(|own| !matches!(*own, "" | "*")) else {
+    let rule = agent.event.get(&handler.event).map(|event| event.matcher).unwrap_or_default();
+    let is_all =
+        |own: &str| own.is_empty() || (matches!(own, "*" | "**") && rule.matches(own, "x", &[]));
+    let Some(matcher) = handler.matcher.as_deref().filter(|own| !is_all(own)) else {
         return Vec::new();
+    };
+    let finds_a_tool = |name: &str| {
+        agent.tool.iter().any(|(own, tool)| {
+            let aliases: Vec<_> = tool.aliases.iter().map(String::as_str).collect();
+            rule.matches(name, own, &aliases)
+        })
     };
     if agent.event.get(&handler.event).is_some_and(|event| event.matches.is_none()) {
         return vec![Lint::new(&IGNORED_MATCHER)];
     }
     let cause = match select::names(matcher) {
         Some(names) if agent.has_tool(&handler.event) => {
-            return names.filter_map(|name| misspelt(agent, name)).collect();
+            let lost = names.filter(|name| !finds_a_tool(name));
+            return lost.filter_map(|name| misspelt(agent, name)).collect();
         }
+        None if finds_a_tool(matcher) => return Vec::new(),
         None if regress::Regex::new(matcher).is_err() => &INVALID_MATCHER,
         None if regex_matches(r"^\w+\(.*[ *:].*\)$", "", matcher) => &RULE_AS_MATCHER,
         _ => return Vec::new(),

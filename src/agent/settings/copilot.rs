@@ -108,6 +108,9 @@ fn handler(event: &str, matcher: Option<&Value>, written: &Value) -> Result<Hand
         ..Handler::default()
     };
     let unix = entry.bash.or(entry.command.clone());
+    if unix.as_deref() == Some("") {
+        return Err("its command is empty".into());
+    }
     let windows = entry.powershell.or(entry.command);
     let has_text = unix.is_some() || windows.is_some();
     match (entry.kind, entry.exec) {

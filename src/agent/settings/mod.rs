@@ -171,7 +171,8 @@ impl Settings {
 
     fn read_switch(&mut self, agent: &Agent, root: &Value) {
         let Some(switch) = &agent.settings.switch else { return };
-        if let Some(value) = root.pointer(&switch.at).and_then(Value::as_bool) {
+        let mut places = [&switch.at].into_iter().chain(&switch.formerly);
+        if let Some(value) = places.find_map(|at| root.pointer(at)?.as_bool()) {
             self.disabled = value == switch.off;
         }
     }

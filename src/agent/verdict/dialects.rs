@@ -102,7 +102,7 @@ pub fn gemini(agent: &Agent, finished: &Finished) -> Output {
 
 pub fn copilot(finished: &Finished) -> Output {
     let stdout = finished.stdout.text();
-    let parse = |text: &str| serde_json::from_str::<Value>(text.trim());
+    let parse = |text: &str| serde_json::from_str::<Value>(trim(text));
     let is_progress = |line: &&str| parse(line).is_ok_and(|json| json["type"] == "progress");
     let text = stdout.lines().filter(|line| !is_progress(line)).collect::<Vec<_>>().join("\n");
     match parse(&text) {
