@@ -4,6 +4,7 @@
 //! and none lets a user's text act as markup, a terminal's escape or a runner's command.
 
 pub mod audit;
+mod columns;
 mod cure;
 pub mod github;
 pub mod html;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexMap;
 
+use super::columns::{self, Places};
 use super::loss::Loss;
 use crate::judge::Status;
 use crate::matrix::case::NO_CURE;
@@ -11,9 +12,6 @@ use crate::os::Os;
 use crate::record::case::{CaseEntry, Cited};
 use crate::record::cell::{Answer, Cell, build_title};
 use crate::record::{Record, ViaEntry};
-
-/// Keeps related shells together, whatever the order of the files.
-const DIALECTS: [&str; 6] = ["posix", "fish", "csh", "nu", "ps", "cmd"];
 
 pub struct Table<'r> {
     pub columns: Vec<Column<'r>>,
@@ -29,6 +27,8 @@ pub struct Column<'r> {
     pub version: &'r str,
     /// The name that a cited shell has on Windows, such as "Git Bash".
     pub on_windows: Option<&'r str>,
+    /// From 1. A build has a further column for each run that disagrees with the earlier ones.
+    pub run: usize,
     /// The record that observed it. `None` if it is only cited.
     pub record: Option<&'r Record>,
     pub labels: Option<&'r BTreeMap<String, String>>,
@@ -63,32 +63,13 @@ pub enum Evidence<'r> {
 }
 
 impl<'r> Table<'r> {
-    /// What `records` observed. Where two observed the same cell, the later one stands.
+    /// What `records` observed.
     pub fn observed(records: &'r [Record]) -> Self {
-        let mut shells: Vec<_> =
-            records.iter().flat_map(|r| r.shells.iter().map(move |s| (r, s))).collect();
-        shells.sort_by_key(|(_, shell)| {
-            DIALECTS.iter().position(|d| *d == shell.dialect).unwrap_or(DIALECTS.len())
-        });
-        let mut columns: Vec<Column<'r>> = Vec::new();
-        for (record, shell) in shells {
-            let (name, version) = (&*shell.name, &*shell.version);
-            match columns.iter_mut().find(|column| column.is(record, name, version)) {
-                Some(column) => column.record = Some(record),
-                None => columns.push(Column {
-                    shell: name,
-                    version,
-                    on_windows: None,
-                    record: Some(record),
-                    labels: Some(&shell.labels),
-                }),
-            }
-        }
-
+        let (columns, places) = columns::of(records);
         let mut topics = IndexMap::<_, Vec<_>>::new();
         let cases = records.iter().flat_map(|record| &record.cases);
         let cases: HashMap<_, _> = cases.map(|case| (&case.id, case)).collect();
-        for mut row in rows(records, &columns) {
+        for mut row in rows(records, &places) {
             let cure = row.case.cure.as_ref().filter(|cure| *cure != NO_CURE);
             let unselected = row.case.unselected_cure.as_deref();
             row.cure = cure.and_then(|cure| cases.get(cure).copied().or(unselected));
@@ -115,6 +96,7 @@ impl<'r> Table<'r> {
                         shell: &cited.shell,
                         version: &cited.version,
                         on_windows: cited.on_windows.as_deref(),
+                        run: 1,
                         record: None,
                         labels: None,
                     });
@@ -161,10 +143,10 @@ impl<'r> Table<'r> {
 }
 
 /// A row for each id and text. Each comes after the case before it in its own record.
-fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> Vec<Row<'r>> {
+fn rows<'r>(records: &'r [Record], places: &Places<'r>) -> Vec<Row<'r>> {
     let mut rows = IndexMap::<_, Row<'r>>::new();
     let mut texts = HashMap::new();
-    for record in records {
+    for (record_index, record) in records.iter().enumerate() {
         // The known rows take the odd ranks, so that new ones can be sorted in between them.
         let mut ranks: Vec<_> = (0..rows.len()).map(|index| 2 * index + 1).collect();
         let mut rank = 0;
@@ -193,8 +175,9 @@ fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> Vec<Row<'r>> {
 
         let hashes: HashMap<_, _> = record.cases.iter().map(|c| (&c.id, &*c.hash)).collect();
         for cell in &record.cells {
-            let is_own = |column: &Column<'_>| column.is(record, &cell.shell, &cell.version);
-            let Some(column) = columns.iter().position(is_own) else { continue };
+            let Some(&column) = places.get(&(record_index, &*cell.shell, &*cell.version)) else {
+                continue;
+            };
             let Some(&hash) = hashes.get(&cell.case) else { continue };
             let row = &mut rows[&(&*cell.case, hash)];
             row.entries.retain(|entry| (entry.column, entry.via) != (column, &cell.via));
@@ -207,11 +190,6 @@ fn rows<'r>(records: &'r [Record], columns: &[Column<'r>]) -> Vec<Row<'r>> {
 }
 
 impl Column<'_> {
-    fn is(&self, record: &Record, shell: &str, version: &str) -> bool {
-        (self.shell, self.version) == (shell, version)
-            && self.record.is_some_and(|own| (own.os, own.wine) == (record.os, record.wine))
-    }
-
     /// Whether it is the column of the shell that `cited` is about. bash on Linux is not Git Bash.
     fn speaks_for(&self, cited: &Cited) -> bool {
         let is_elsewhere = |record: &Record| record.os != Some(Os::Windows) || record.wine;
@@ -219,9 +197,10 @@ impl Column<'_> {
             && !(cited.on_windows.is_some() && self.record.is_some_and(is_elsewhere))
     }
 
-    /// "pwsh 7.6.6", or "Git Bash".
+    /// "pwsh 7.6.6", "pwsh 7.6.6 (run 2)" or "Git Bash".
     pub fn title(&self) -> String {
-        build_title(self.on_windows.unwrap_or(self.shell), self.version)
+        let build = build_title(self.on_windows.unwrap_or(self.shell), self.version);
+        if self.run == 1 { build } else { format!("{build} (run {})", self.run) }
     }
 
     /// Where its values come from, in a word.

@@ -141,19 +141,15 @@ fn refuse_other_data(path: &Path) -> Result<()> {
         return Ok(());
     }
     let name = path.display();
-    Err(Error::new(format!("--out would overwrite {name}, which is not a report"))
-        .help("name another file, or remove that one first"))
+    Err(Error::new(format!(
+        "--out would overwrite {name}, which is not a report, or has text after one"
+    ))
+    .help("name another file, or remove that one first"))
 }
 
 /// Whether `path` is a file with anything in it but an earlier report, of any format.
 fn holds_other_data(path: &Path) -> bool {
     const SIZE_LIMIT: u64 = 512 * file::MIB;
-    // How each report with no signature starts, and what else it has. No matrix or record has both.
-    const MARKS: [(&str, &str); 3] = [
-        ("# Exit codes by shell\n\n`!` code changed", "\n| Case |"),
-        ("<!doctype html>", "<title>Exit codes by shell</title>"),
-        ("<?xml", "<testsuites name=\"exitproof\""),
-    ];
     if !path.is_file() {
         return false;
     }
@@ -162,9 +158,23 @@ fn holds_other_data(path: &Path) -> bool {
         // It may have been made for the report, as by mktemp. But a matrix can be empty too.
         return path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
     }
-    let is_report =
-        |(start, mark): &(&str, &str)| content.starts_with(start) && content.contains(mark);
-    !MARKS.iter().any(is_report) && !content.trim_end().ends_with(markdown::SIGNATURE)
+    !is_report(content.trim_end())
+}
+
+/// The end is checked too, so that notes which were added after a report are not lost.
+fn is_report(content: &str) -> bool {
+    let last = content.lines().next_back().unwrap_or_default();
+    if content.starts_with("<!doctype html>") {
+        return content.contains("<title>Exit codes by shell</title>") && last == "</html>";
+    }
+    if content.starts_with("<?xml") {
+        return content.contains("<testsuites name=\"exitproof\"") && last == "</testsuites>";
+    }
+    // Markdown of release 0.1.0 has no signature, and ends with its list of vias.
+    if content.starts_with("# Exit codes by shell\n\n`!` code changed") {
+        return last == "## Vias" || last.starts_with("- **");
+    }
+    last == markdown::SIGNATURE
 }
 
 /// A folder stands for its records, because PowerShell and cmd do not expand `*.json`.

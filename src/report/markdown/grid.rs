@@ -13,8 +13,12 @@ pub fn render(
     let columns = topic.columns();
     // Builds of one shell share a column where they all agree, which keeps the table narrow.
     let agree = |&left: &usize, &right: &usize| {
-        let identity = |index: usize| (table.columns[index].shell, table.columns[index].origin());
+        let identity = |index: usize| {
+            let column = &table.columns[index];
+            (column.shell, column.origin(), column.run)
+        };
         identity(left) == identity(right)
+            && table.columns[left].run == 1
             && lines.iter().flatten().all(|line| value(line, left) == value(line, right))
     };
     let groups: Vec<_> = columns.chunk_by(agree).collect();

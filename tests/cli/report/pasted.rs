@@ -200,3 +200,25 @@ fn a_case_with_no_intent_that_now_succeeds_is_not_called_safe() {
     let note = project.text(&["diff", "old.json", "new.json", "--format", "markdown"], 1);
     assert_has(&note, &["changed.** What used to fail now succeeds in 1 cell."]);
 }
+
+#[rstest]
+fn records_of_one_build_that_disagree_are_both_shown(
+    #[values(["pass.json", "fail.json"], ["fail.json", "pass.json"])] files: [&str; 2],
+) {
+    let project = Project::new();
+    let run = |code| record(json!([]), vec![cell("a", "bash", "5.2", "command", code)]);
+    project.write("pass.json", run(0));
+    project.write("fail.json", run(1).replace("pass", "fail"));
+    let page = project.text(&["report", files[0], files[1], files[0]], 0);
+    assert_has(&page, &["| Via | bash 5.2 | bash 5.2 (run 2) |\n", "| 0 |", "| 1\u{a0}FAIL |"]);
+}
+
+#[rstest]
+fn notes_after_a_report_are_not_overwritten(#[values("markdown", "html", "junit")] format: &str) {
+    let project = recorded();
+    let args = ["report", "records", "--format", format, "--out", "page"];
+    project.run(&args).success();
+    project.write("page", project.read("page") + "Mine.\n");
+    project.run(&args).code(2);
+    assert!(project.read("page").ends_with("Mine.\n"));
+}
