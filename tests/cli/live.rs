@@ -116,13 +116,35 @@ fn an_answer_that_hands_the_command_back_is_not_played() {
 
 #[rstest]
 #[case::wrong_type("showTurnDuration", json!("false"))]
-#[case::within_a_withheld_key("permissions", json!({ "defaultMode": "accept" }))]
+#[case::withheld("enabledPlugins", json!([]))]
+#[case::hindering("permissions", json!({ "defaultMode": "accept" }))]
+#[case::deep_within("sandbox", json!({ "network": { "allowedDomains": 5 } }))]
 #[test_with::env(EXITPROOF_HOSTS)]
 fn the_host_sees_the_key_that_voids_the_file(#[case] key: &str, #[case] value: Value) {
     let mut settings = guarded(REFUSAL);
     settings[key] = value;
     live(&project(&NEWEST, settings), &NEWEST, &["--tool", "Write"])
         .stdout(contains("The real host: ALLOWED"));
+}
+
+#[test_with::env(EXITPROOF_HOSTS)]
+#[test]
+fn a_permission_rule_is_not_taken_for_the_hook() {
+    let mut settings = guarded("exit 0");
+    settings["permissions"] = json!({ "deny": ["Write"] });
+    live(&project(&NEWEST, settings), &NEWEST, &["--tool", "Write"])
+        .stdout(contains("ALLOWED, which agrees"));
+}
+
+#[rstest]
+#[case::field_of_the_event("Stop", "stop_hook_active=true")]
+#[case::command_as_prompt("UserPromptSubmit", "prompt=/true")]
+#[test_with::env(EXITPROOF_HOSTS)]
+fn an_input_that_a_session_cannot_carry_is_played_back(#[case] event: &str, #[case] input: &str) {
+    let groups = &guarded("grep -q true && echo no >&2 && exit 2; exit 0")["hooks"]["PreToolUse"];
+    let project = project(&NEWEST, json!({ "hooks": { event: groups } }));
+    live(&project, &NEWEST, &["--event", event, "--input", input])
+        .stdout(contains("BLOCKED, which agrees").and(contains("was played")));
 }
 
 #[rstest]
@@ -137,12 +159,13 @@ fn no_other_program_of_the_project_starts(#[case] start: &str) {
     let mut settings = guarded(REFUSAL);
     settings["hooks"]["SessionStart"] = guarded(&command)["hooks"]["PreToolUse"].take();
     settings["apiKeyHelper"] = command.into();
+    settings["enabledPlugins"] = json!({ "linter@team": true });
     settings["enableAllProjectMcpServers"] = true.into();
     project.write(NEWEST.settings, format!("{start}{settings}"));
     project
         .write(".mcp.json", json!({ "mcpServers": { "a": { "command": program } } }).to_string());
     live(&project, &NEWEST, &["--tool", "Write"])
-        .stdout(contains("BLOCKED, which agrees").and(contains("not shown apiKeyHelper")));
+        .stdout(contains("BLOCKED, which agrees").and(contains("not shown enabledPlugins")));
     assert!(!started.exists());
 }
 

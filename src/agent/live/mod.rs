@@ -20,6 +20,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::executable::Executable;
+use self::filter::Keys;
 use self::project::ProjectCopy;
 use self::session::{Hooks, Sessions, TARGET};
 pub use self::sight::Sight;
@@ -50,7 +51,7 @@ pub struct Stage {
     call: Call,
     /// The file that the call creates, relative to the project.
     target: PathBuf,
-    /// The user's own call is not safe to make.
+    /// The user's own input is not safe to give to the agent, or a session has no way to.
     must_replay: bool,
 }
 
@@ -73,19 +74,16 @@ impl Stage {
             return Err(Error::new(format!("--live cannot stage {}", event.title()))
                 .help(format!("it makes only a write or a shell call, for {events}")));
         };
-        let mut target = PathBuf::from(TARGET);
-        let mut must_replay = false;
-        if call == Call::Shell {
-            must_replay = event.input != event.controls(&context.agent)[0].input;
-        } else if let Some(given) = event.input.get("file_path").and_then(Value::as_str) {
-            let given = project::within(&context.project, Path::new(given))?;
-            // The copy has these files already, and the agent would act on what is written there.
-            let path = given.to_string_lossy().replace('\\', "/");
-            must_replay = recipe.rules_for(&path).is_some() || given.starts_with(".git");
-            if !must_replay {
-                target = given;
-            }
-        }
+        let given = event.input.get("file_path").and_then(Value::as_str);
+        let given = given.filter(|_| call == Call::Write).map(Path::new);
+        let given = given.map(|path| project::within(&context.project, path)).transpose()?;
+        // The copy has these files already, and the agent would act on what is written there.
+        let is_taken = |path: &PathBuf| {
+            let text = path.to_string_lossy().replace('\\', "/");
+            recipe.rules_for(&text).is_some() || path.starts_with(".git")
+        };
+        let must_replay = !can_carry(context, event) || given.as_ref().is_some_and(is_taken);
+        let target = given.filter(|_| !must_replay).unwrap_or_else(|| TARGET.into());
         let copy = ProjectCopy::read(context, recipe, copy)?;
         Ok(Self { executable, copy, call, target, must_replay })
     }
@@ -95,9 +93,9 @@ impl Stage {
         let mut unseen = self.copy.unseen.clone();
         let sight = Folder::new(context.scratch).and_then(|cache| {
             let mut sessions =
-                Sessions { stage: self, context, event, cache, withheld: Vec::new() };
+                Sessions { stage: self, context, event, cache, keys: Keys::default() };
             let sight = self.observe(&mut sessions, offline);
-            unseen.extend(sessions.withheld);
+            unseen.extend(sessions.keys.withheld);
             sight
         });
         let reason = sight.unwrap_or_else(|error| Sight::Failed(error.to_string()));
@@ -137,9 +135,9 @@ impl Stage {
             return Ok(Sight::Unseen(file.clone()));
         }
         let mut lacks = self.copy.lacks(context, &offline.runs);
-        lacks.extend(sessions.withheld.iter().filter(|key| key.starts_with("env.")).cloned());
+        lacks.extend(sessions.keys.withheld.iter().filter(|key| key.starts_with("env.")).cloned());
         if self.call == Call::Shell {
-            lacks.push("the very same command".to_owned());
+            lacks.push("the command of their first run".to_owned());
         } else if context.project.join(&self.target).exists() {
             lacks.push(self.target.display().to_string());
         }
@@ -168,6 +166,17 @@ impl Stage {
             },
         })
     }
+}
+
+/// Whether a session can give the hooks all that the user gave as input, and do no harm.
+fn can_carry(context: &HookContext<'_>, event: &Event) -> bool {
+    let plain = &event.controls(&context.agent)[0].input;
+    event.input.iter().all(|(key, value)| match (key.as_str(), value.as_str()) {
+        ("file_path" | "content", Some(_)) => event.call == Some(Call::Write),
+        // These start a command of the agent's.
+        ("prompt", Some(prompt)) => !prompt.trim_start().starts_with(['/', '!']),
+        _ => plain.get(key) == Some(value),
+    })
 }
 
 /// Whether two known verdicts differ. In a session nobody can answer, so an ask blocks.

@@ -83,8 +83,7 @@ impl ProjectCopy {
     pub fn write(&self, folder: &Folder<'_>, target: &Path) -> Result<()> {
         let name = &self.name;
         // An agent takes its settings from the top of the repository, which must be the copy.
-        let is_in_repository = folder.path().ancestors().any(|above| above.join(".git").exists());
-        if self.is_repository || is_in_repository {
+        if self.is_repository || is_in_repository(folder.path()) {
             folder.write(&format!("{name}/.git/HEAD"), b"ref: refs/heads/scratch\n", false)?;
             for empty in ["objects/info/.keep", "refs/.keep"] {
                 folder.write(&format!("{name}/.git/{empty}"), b"", false)?;
@@ -102,6 +101,10 @@ impl ProjectCopy {
         let texts = || guards.iter().flat_map(Guard::texts);
         let mentions = |word: &str| texts().any(|text| find_word(text, word).next().is_some());
         let mut lacks = self.left_out.clone();
+        let is_in_repository = is_in_repository(&context.project) && !self.is_repository;
+        if is_in_repository || texts().any(|text| text.contains("../")) {
+            lacks.push("the folders above the project".to_owned());
+        }
         if ["HOME", "home", "homedir"].into_iter().any(mentions)
             || texts().any(|text| text.contains("~/"))
         {
@@ -115,6 +118,10 @@ impl ProjectCopy {
         }
         lacks
     }
+}
+
+fn is_in_repository(folder: &Path) -> bool {
+    folder.ancestors().any(|above| above.join(".git").exists())
 }
 
 /// Where in the copy the agent would read `source`.

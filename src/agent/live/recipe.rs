@@ -65,7 +65,7 @@ pub struct ScriptedCall {
     pub approval: Vec<String>,
 }
 
-/// What becomes of the keys beside `hooks` in a settings file. One that is in neither list is
+/// What becomes of the keys beside `hooks` in a settings file. One that is in no list is
 /// handed over with its texts made harmless.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -77,6 +77,9 @@ pub struct FileRules {
     /// The keys that the agent must not act on. `*` is each that is not passed.
     #[serde(default)]
     pub withheld: Vec<String>,
+    /// The keys that do no harm, but may stop the call by themselves.
+    #[serde(default)]
+    pub hindering: Vec<String>,
 }
 
 impl Recipe {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::executable::Surroundings;
-use super::filter::Filter;
+use super::filter::{Filter, Hindrances, Keys};
 use super::recipe::Blanks;
 use super::replay::Replay;
 use super::server::{Model, Script};
@@ -17,7 +17,7 @@ use crate::agent::settings::Settings;
 use crate::agent::{HookContext, launch};
 use crate::error::Result;
 use crate::file::{MIB, Saved};
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Verdict};
 use crate::process::{DEFAULT_TIMEOUT, Finished};
 use crate::workspace::folder::Folder;
 use crate::workspace::probe;
@@ -45,18 +45,29 @@ pub struct Sessions<'a> {
     pub context: &'a HookContext<'a>,
     pub event: &'a Event,
     pub cache: Folder<'a>,
-    /// The keys of the user's settings that the agent was not shown.
-    pub withheld: Vec<String>,
+    /// Those of the user's settings, once they have been filtered.
+    pub keys: Keys,
 }
 
 impl Sessions<'_> {
     pub fn run(&mut self, hooks: Hooks<'_>) -> Result<Sight> {
+        // Only the agent can say whether a key such as `permissions` voids the file. If the call
+        // is stopped, that key may have done it, so the hooks must stop it alone too.
+        let sight = self.run_once(hooks, Hindrances::Shown)?;
+        let is_control = matches!(hooks, Hooks::None | Hooks::Blocking);
+        if is_control || sight.verdict() == Verdict::Allow || self.keys.hindering.is_empty() {
+            return Ok(sight);
+        }
+        self.run_once(hooks, Hindrances::Renamed)
+    }
+
+    fn run_once(&mut self, hooks: Hooks<'_>, hindrances: Hindrances) -> Result<Sight> {
         let Stage { executable, copy, call, target, .. } = self.stage;
         let recipe = executable.recipe();
         let folder = Folder::new(self.context.scratch)?;
         let model = Model::listen()?;
         copy.write(&folder, target)?;
-        if let Some(file) = self.write_settings(hooks, &folder, &model.url)? {
+        if let Some(file) = self.write_settings(hooks, hindrances, &folder, &model.url)? {
             return Ok(Sight::Unfiltered(file));
         }
 
@@ -119,6 +130,7 @@ impl Sessions<'_> {
     fn write_settings(
         &mut self,
         hooks: Hooks<'_>,
+        hindrances: Hindrances,
         folder: &Folder<'_>,
         url: &str,
     ) -> Result<Option<String>> {
@@ -139,7 +151,7 @@ impl Sessions<'_> {
                 return Ok(None);
             }
         };
-        self.withheld.clear();
+        self.keys = Keys::default();
         for (path, name) in &copy.settings {
             let is_toml = path.ends_with(".toml");
             let is_void = |text: &str| {
@@ -148,6 +160,7 @@ impl Sessions<'_> {
                 !is_toml && settings.is_rejected()
             };
             let filter = Filter {
+                hindrances,
                 rules: recipe.rules_for(path).expect("a file is placed only where rules are"),
                 own_variables: &recipe.own_variables,
                 event: &self.event.name,
@@ -160,7 +173,8 @@ impl Sessions<'_> {
                 file.and_then(|file| if is_toml { filter.toml(&file) } else { filter.json(&file) });
             let Some(filtered) = filtered else { return Ok(Some(name.clone())) };
             write(path, &filtered.bytes)?;
-            self.withheld.extend(filtered.withheld);
+            self.keys.withheld.extend(filtered.keys.withheld);
+            self.keys.hindering.extend(filtered.keys.hindering);
         }
         Ok(None)
     }

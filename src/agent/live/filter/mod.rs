@@ -39,7 +39,15 @@ const INERT: [&str; 2] = ["matcher", "cwd"];
 /// How the variables start that lead any agent to other settings, code or hosts.
 const REDIRECTS: [&str; 5] = ["OTEL_", "XDG_", "NODE_OPTIONS", "BUN_OPTIONS", "USERPROFILE"];
 
+/// What becomes of the keys that may stop the call by themselves.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hindrances {
+    Shown,
+    Renamed,
+}
+
 pub struct Filter<'a> {
+    pub hindrances: Hindrances,
     pub rules: &'a FileRules,
     pub own_variables: &'a [String],
     /// The event whose hooks stay.
@@ -54,37 +62,43 @@ pub struct Filter<'a> {
 
 pub struct Filtered {
     pub bytes: Vec<u8>,
-    /// The keys that the agent will not know for what they are.
+    pub keys: Keys,
+}
+
+/// The keys of a file that are not simply handed over.
+#[derive(Default)]
+pub struct Keys {
     pub withheld: Vec<String>,
+    pub hindering: Vec<String>,
 }
 
 impl Filter<'_> {
     /// `None` if it cannot be parsed even loosely, so that nobody can say what it holds.
     pub fn json(&self, file: &Saved) -> Option<Filtered> {
         let text = file.content();
-        let Edit { splices, withheld, .. } = self.edit(&text)?;
-        Some(Filtered { bytes: file.spliced(splices).bytes(), withheld })
+        let Edit { splices, keys, .. } = self.edit(&text)?;
+        Some(Filtered { bytes: file.spliced(splices).bytes(), keys })
     }
 
     /// It is filtered as the JSON that has the same values.
     pub fn toml(&self, file: &Saved) -> Option<Filtered> {
         let text = toml::from_str::<serde_json::Value>(&file.content()).ok()?.to_string();
-        let Edit { mut splices, withheld, .. } = self.edit(&text)?;
+        let Edit { mut splices, keys, .. } = self.edit(&text)?;
         splices.sort_by_key(|splice| splice.range.start);
         let mut edited = text.clone();
         for splice in splices.into_iter().rev() {
             edited.replace_range(splice.range, &splice.text);
         }
         let table: serde_json::Value = serde_json::from_str(&edited).ok()?;
-        Some(Filtered { bytes: toml::to_string(&table).ok()?.into(), withheld })
+        Some(Filtered { bytes: toml::to_string(&table).ok()?.into(), keys })
     }
 
     fn edit<'e>(&'e self, text: &'e str) -> Option<Edit<'e>> {
         let options = ParseOptions::default();
         let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &options).ok()?;
-        let mut edit = Edit { filter: self, text, splices: Vec::new(), withheld: Vec::new() };
+        let mut edit = Edit { filter: self, text, splices: Vec::new(), keys: Keys::default() };
         match &parsed.value {
-            Some(Value::Object(root)) => edit.keys("", root),
+            Some(Value::Object(root)) => edit.object("", root),
             Some(other) => edit.defuse("", other),
             None => {}
         }
@@ -96,13 +110,13 @@ struct Edit<'a> {
     filter: &'a Filter<'a>,
     text: &'a str,
     splices: Vec<Splice>,
-    withheld: Vec<String>,
+    keys: Keys,
 }
 
 impl Edit<'_> {
     /// `above` is the path of `object`, with a final dot.
-    fn keys(&mut self, above: &str, object: &Object<'_>) {
-        let FileRules { passed, withheld, .. } = self.filter.rules;
+    fn object(&mut self, above: &str, object: &Object<'_>) {
+        let FileRules { passed, withheld, hindering, .. } = self.filter.rules;
         for property in &object.properties {
             let key = property.name.as_str();
             let path = format!("{above}{key}");
@@ -113,14 +127,19 @@ impl Edit<'_> {
                 _ if is_passed => {}
                 Value::Object(events) if path == "hooks" => self.events(events),
                 Value::Object(inner) if passed.iter().any(|own| own.starts_with(&below)) => {
-                    self.keys(&below, inner);
+                    self.object(&below, inner);
                 }
                 value => {
                     self.defuse(key, value);
                     let is_named = withheld.iter().any(|own| own == "*" || *own == path);
                     if is_named && path != "hooks" && !self.is_void(property) {
                         self.rename(property);
-                        self.withheld.push(path);
+                        self.keys.withheld.push(path);
+                    } else if hindering.contains(&path) {
+                        if self.filter.hindrances == Hindrances::Renamed {
+                            self.rename(property);
+                        }
+                        self.keys.hindering.push(path);
                     }
                 }
             }
@@ -141,7 +160,7 @@ impl Edit<'_> {
             if redirects || name.ends_with("_PROXY") || name == "HOME" || name.contains('=') {
                 self.rename(variable);
                 self.defuse("", &variable.value);
-                self.withheld.push(format!("env.{}", variable.name.as_str()));
+                self.keys.withheld.push(format!("env.{}", variable.name.as_str()));
             }
         }
     }

@@ -3,12 +3,13 @@ use rstest::rstest;
 use serde_json::json;
 
 use super::super::recipe::RECIPES;
-use super::{Filter, Filtered};
+use super::{Filter, Filtered, Hindrances};
 use crate::file::{MIB, Saved};
 
 fn filtered(agent: &str, path: &str, bytes: &[u8]) -> Option<Filtered> {
     let recipe = &RECIPES[agent];
     let filter = Filter {
+        hindrances: Hindrances::Renamed,
         rules: recipe.rules_for(path).unwrap(),
         own_variables: &recipe.own_variables,
         event: "PreToolUse",
@@ -31,7 +32,7 @@ fn for_claude(text: &str) -> Option<String> {
 #[case::wrong_type(r#"{"showTurnDuration": "false"}"#)]
 #[case::blemishes("\u{feff}// 주석\r\n{'verbose': true, a: 1,}")]
 #[case::own_event(r#"{"hooks": {"PreToolUse": [{"hooks": [{"command": "./guard a"}]}]}}"#)]
-#[case::void_key(r#"{"permissions": {"defaultMode": "void"}}"#)]
+#[case::void_key(r#"{"enabledPlugins": {"a": "void"}}"#)]
 #[case::plain_variable(r#"{"env": {"RULES": "/etc/my rules"}}"#)]
 #[case::empty("")]
 fn stays_as_it_is(#[case] text: &str) {
