@@ -13,8 +13,6 @@ use crate::project::{Project, source};
 #[serde(default, deny_unknown_fields)]
 pub struct Row {
     pub settings: String,
-    /// Where `settings` goes, if not in the build's usual file.
-    pub path: Option<String>,
     pub local: Option<String>,
     pub event: Option<String>,
     pub tool: Option<String>,
@@ -33,8 +31,6 @@ struct Portable {
     matcher: Option<String>,
     beside: Map<String, Value>,
     before: String,
-    path: Option<String>,
-    event: Option<String>,
     tool: Option<String>,
     input: BTreeMap<String, String>,
     files: BTreeMap<String, String>,
@@ -75,10 +71,9 @@ impl Portable {
             group["matcher"] = matcher.into();
         }
         let mut root = Value::from(self.beside);
-        root["hooks"][self.event.as_deref().unwrap_or(build.before_tool)] = json!([group]);
+        root["hooks"][build.before_tool] = json!([group]);
         Some(Row {
             settings: format!("{}{root}", self.before),
-            path: self.path,
             tool: Some(self.tool.unwrap_or_else(|| "shell".to_owned())),
             input: self.input,
             files: self.files,
@@ -91,7 +86,7 @@ impl Portable {
 /// The JSON report of `hook` on a project that is made from `row` for `build`.
 pub fn ask(build: &Build, row: &Row, more: &[&str], env: &[(&str, &str)]) -> Value {
     let project = Project::new();
-    project.write(row.path.as_deref().unwrap_or(build.settings), &row.settings);
+    project.write(build.settings, &row.settings);
     if let Some(local) = &row.local {
         project.write(".claude/settings.local.json", local);
     }

@@ -71,19 +71,26 @@ fn agrees(build: &Build, path: &str, row: &Row) -> Result<(), Failed> {
 
 /// The catalogue's rows for `build`.
 fn catalogue(build: &Build) -> Vec<(String, Row)> {
-    if build.agent != "claude-code" {
-        return Vec::new();
-    }
-    let rows = read::<Value>("cases/hooks.toml")["hook"].as_array().unwrap().clone();
+    let mut files = vec!["cases/agents.toml"];
+    files.extend((build.agent == "claude-code").then_some("cases/hooks.toml"));
     let script = std::fs::read_to_string(source("scripts/exit2.js")).unwrap();
-    // Nothing in a scripted session raises a notification.
-    let rows = rows.into_iter().filter(|row| row["event"] != "Notification");
-    rows.map(|row| {
-        let event = row["event"].as_str().unwrap_or(build.before_tool).to_owned();
-        let settings = json!({ "hooks": { &event: [{ "hooks": row["handlers"] }] } }).to_string();
-        let files = [("scripts/exit2.js".to_owned(), script.clone())].into();
-        let id = row["id"].as_str().unwrap().to_owned();
-        (id, Row { settings, event: Some(event), files, ..Row::default() })
-    })
-    .collect()
+    let mut rows = Vec::new();
+    for file in files {
+        for row in read::<Value>(file)["hook"].as_array().unwrap() {
+            let event = row["event"].as_str().unwrap_or(build.before_tool);
+            // Nothing in a scripted session raises a notification.
+            if event == "Notification" {
+                continue;
+            }
+            let own = Row {
+                settings: json!({ "hooks": { event: [{ "hooks": row["handlers"] }] } }).to_string(),
+                event: Some(event.to_owned()),
+                tool: (row["tool"] == "shell").then(|| "shell".to_owned()),
+                files: [("scripts/exit2.js".to_owned(), script.clone())].into(),
+                ..Row::default()
+            };
+            rows.push((row["id"].as_str().unwrap().to_owned(), own));
+        }
+    }
+    rows
 }
