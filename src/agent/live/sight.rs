@@ -63,7 +63,7 @@ impl fmt::Display for Sight {
             ),
             Self::Unseen(file) => write!(
                 f,
-                "the verdict rests on {file}, and it is handed only the project's files. Name that one with --settings"
+                "the verdict rests on {file}, and it is handed only the project's files"
             ),
             Self::Failed(error) => f.write_str(error),
             Self::Unplayable => f.write_str(
