@@ -39,6 +39,7 @@ const UNSTARTED: &str = concat!(
 
 /// What they print when a script breaks off.
 const CRASHED: &str = concat!(
+    r": numeric argument required$|\d: exit: Illegal number|\d: [Ss]yntax error|",
     r"^Traceback \(most recent|^\s+at .*:\d+:\d+\)?$|^(Syntax|Indentation)Error|panicked at |",
     r"\d+: .*(unbound variable|parameter not set|[Bb]ad substitution|Permission denied|No such file)",
 );

@@ -385,3 +385,27 @@ fn rules_for_windows_are_marked_as_not_run() {
     assert_eq!(verdicts(&report), ["allow", "block"]);
     assert_has(&report["agents"][0]["notes"].to_string(), &["read from source, not run"]);
 }
+
+#[test]
+fn a_guard_saved_with_crlf_blocks_by_accident() {
+    let project = guarded(&["claude-code"], "bash crlf.sh");
+    project.write("crlf.sh", "grep -q 'rm -rf' && exit 2\r\nexit 0\r\n");
+    let (status, report) = ask(&project, &[&DANGER[..], &["--expect", "block"]].concat());
+    assert_eq!((status, &report["accident"]), (1, &json!(true)), "{report:#}");
+}
+
+#[rstest]
+#[case::by_a_pattern("for c in \"$(dirname \"$0\")\"/checks/*.sh; do \"$c\" || exit 2; done", 2)]
+#[case::by_its_name("c=\"$(dirname \"$0\")/checks/a.sh\"; \"$c\" || exit 2", 0)]
+fn a_script_that_a_variable_starts_is_drilled_or_named(#[case] text: &str, #[case] wanted: i32) {
+    let project = Project::new();
+    let command = "\"$CLAUDE_PROJECT_DIR\"/all.sh";
+    let settings = settings("claude-code", command, json!({ "onFailure": "block" }));
+    project.write(file("claude-code"), settings.to_string());
+    project.script("checks/a.sh", GUARD);
+    project.script("all.sh", &format!("#!/bin/sh\n{text}\n"));
+    let args = [&DANGER[..], &["--drill", "--expect", "block"]].concat();
+    let (status, text) = hook(&project, &args, &[]);
+    assert_eq!(status, wanted, "{text}");
+    assert_has(&text, &[if wanted == 0 { "a.sh crashes" } else { "$c in all.sh" }]);
+}

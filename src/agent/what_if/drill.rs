@@ -123,7 +123,9 @@ pub fn drill(guard: &Guard<'_>, event: &Event, real: &HandlerRun, extent: Extent
         parts.iter().zip(&drills).any(|(part, own)| part.kind == Kind::File && !own.is_empty());
     let mut drills: Vec<_> = drills.into_iter().flatten().collect();
     // Drilling the interpreter alone would say nothing about the script that it is given.
-    for word in guard.parts.unknown.iter().filter(|_| !has_script) {
+    for word in
+        guard.parts.unknown.iter().filter(|_| !has_script).chain(&guard.parts.unknown_within)
+    {
         drills.extend(Drill::untold(word, &Account::Unnamed));
     }
     if !drills.is_empty() && !guard.context.agent.launch.stays_in_project {

@@ -61,6 +61,8 @@ pub struct Parts {
     pub missing: Vec<String>,
     /// The words of the command that start a program or script by a variable of unknown value.
     pub unknown: Vec<String>,
+    /// The same within its scripts, each with the name of the script.
+    pub unknown_within: Vec<String>,
 }
 
 impl Part {
@@ -97,16 +99,7 @@ impl Parts {
                 finder.add(value, false, None);
             }
         }
-        for words in commands.iter().flatten() {
-            let is_inline = words.iter().any(|word| regex_matches("^-[a-z]*[ce]$", "", &word.text));
-            let takes_script = command::is_interpreter(&command::name(&words[0])) && !is_inline;
-            let script = words[1..].iter().find(|word| takes_script && !word.text.starts_with('-'));
-            for word in [&words[0]].into_iter().chain(script) {
-                if word.dynamic && finder.file(&word.text, None).is_none() {
-                    finder.parts.unknown.push(word.text.clone());
-                }
-            }
-        }
+        finder.parts.unknown = finder.unresolved(commands.as_deref().unwrap_or_default(), None);
         let mut next = 0;
         while let Some(part) = finder.parts.all.get(next) {
             next += 1;
@@ -114,12 +107,21 @@ impl Parts {
             let is_shell = regex_matches(r"^#!.*\b(ba|da|k|z)?sh\b", "", &text)
                 || part.path.extension().is_some_and(|own| own == "sh" || own == "bash");
             let commands = if is_shell { command::nested_commands(&text) } else { Vec::new() };
+            let name = part.name();
             let folder = part.path.parent().map(Path::to_owned);
             // The kernel starts the first word of a `#!` line, where nothing can stand in for it.
             let text = text.strip_prefix("#!").map_or(&*text, |rest| {
                 rest.trim_start().trim_start_matches(|c: char| !c.is_whitespace())
             });
             finder.read(text, Some(&commands), folder.as_deref());
+            for word in finder.unresolved(&commands, folder.as_deref()) {
+                let place = format!("{word} in {name}");
+                if !finder.is_set_to_part(&word, text)
+                    && !finder.parts.unknown_within.contains(&place)
+                {
+                    finder.parts.unknown_within.push(place);
+                }
+            }
         }
         finder.parts
     }
@@ -164,6 +166,40 @@ impl Finder<'_> {
                 self.parts.missing.push(token.to_owned());
             }
         }
+    }
+
+    /// The words that start a program or a script by a variable, and name no file.
+    fn unresolved(&mut self, commands: &[Vec<Word>], beside: Option<&Path>) -> Vec<String> {
+        let mut unresolved = Vec::new();
+        for words in commands {
+            let is_inline = words.iter().any(|word| regex_matches("^-[a-z]*[ce]$", "", &word.text));
+            let takes_script = command::is_interpreter(&command::name(&words[0])) && !is_inline;
+            let script = words[1..].iter().find(|word| takes_script && !word.text.starts_with('-'));
+            for word in [&words[0]].into_iter().chain(script) {
+                if word.dynamic && self.file(&word.text, beside).is_none() {
+                    unresolved.push(word.text.clone());
+                }
+            }
+        }
+        unresolved
+    }
+
+    /// Whether the variable `word` is an argument of the script `text`, or is given a known part.
+    fn is_set_to_part(&self, word: &str, text: &str) -> bool {
+        let name = word.trim_matches(['$', '{', '}']);
+        if regex_matches(r"^[@*\d]$", "", name) {
+            return true;
+        }
+        let is_part = |part: &Part, value: &str| {
+            part.kind != Kind::Standard && find_word(value, &part.name()).next().is_some()
+        };
+        let starts = [format!("{name}="), format!("for {name} in ")];
+        let statements = text.split(['\n', ';']);
+        let mut values = statements
+            .flat_map(|own| starts.iter().filter_map(|start| own.split_once(start.as_str())));
+        values.any(|(_, value)| {
+            !value.contains('*') && self.parts.all.iter().any(|part| is_part(part, value))
+        })
     }
 
     /// Whether `word` names anything.
