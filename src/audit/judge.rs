@@ -6,7 +6,7 @@ use super::accept::Accepted;
 use super::rank::{self, Level};
 use super::read::Read;
 use super::read::leg::Leg;
-use super::read::step::{self as read, HostEdit, Reach, Unjudged};
+use super::read::step::{self as read, Host, HostEdit, Reach, Unjudged};
 use super::report::{FileFix, Loss, LostCall, Place, Report};
 use super::shells::Shells;
 use crate::error::Result;
@@ -136,12 +136,14 @@ impl Judge<'_> {
             here.any(|other| other.language() != step.language())
         };
         let fit = |edits: Vec<Edit>| {
-            Some(step.text.fit(&edits)).filter(|edits| step.text.file_edits(edits).is_ok())
+            Some(step.text.fit(&for_host(step, edits)?))
+                .filter(|edits| step.text.file_edits(edits).is_ok())
         };
         let prover = Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &fit };
         for finding in prover.findings(&lost) {
             let level = |call: &Call| {
-                ceiling.min(rank::of_call(call)).min(rank::of_cause(finding.cause, call))
+                let own = rank::of_call(call).min(rank::in_script(&sweep.script, call));
+                ceiling.min(own).min(rank::of_cause(finding.cause, call))
             };
             let construct = finding.construct.clone().map(|span| place(step, span));
             let shown = finding.calls.iter().filter(|call| level(call) >= self.least);
@@ -240,7 +242,12 @@ impl Judge<'_> {
             } else {
                 &edit.text
             };
-            legs.all(|own| self.keeps_verdicts(other, own, text, &edit.leg))
+            // The `echo` of dash reads escapes, and that of bash does not.
+            let changes_echo = other.legs.iter().any(|own| own.start.shell != edit.leg.start.shell)
+                && other.text.lines().any(|line| {
+                    line.contains("echo") && line.trim_end_matches('\\').contains('\\')
+                });
+            !changes_echo && legs.all(|own| self.keeps_verdicts(other, own, text, &edit.leg))
         };
         let is_safe = is_proved && self.read.steps.iter().filter(is_reached).all(is_unharmed);
         is_safe.then(|| FileFix {
@@ -254,12 +261,29 @@ impl Judge<'_> {
     fn keeps_verdicts(&self, step: &read::Step, leg: &Leg, text: &str, new_leg: &Leg) -> bool {
         let compared = self.launched(&step.text, leg, |before| {
             let sweep = &Sweep::new(self.lab, before, goal(step), &AnyFailure).ok()?;
-            let prover =
-                Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &Some };
+            // Nobody asked for this step to change, so a harmless failure must stay harmless.
+            let is_harmless = &|call: &Call| rank::of_call(call) == Level::Note;
+            let prover = Prover { sweep, fault: &|_| FAULT, is_harmless, fit: &Some };
             self.launched(text, new_leg, |after| prover.proves(after, &[])).ok()
         });
         matches!(compared, Ok(Some(true)))
     }
+}
+
+/// `edits` as the host of `step` needs them. `None` if they would reach beyond the step.
+fn for_host(step: &read::Step, mut edits: Vec<Edit>) -> Option<Vec<Edit>> {
+    // An option would stay on in whatever sources the file.
+    let may_be_sourced = step.host == Host::Script && !step.spot.file.text.starts_with("#!");
+    if may_be_sourced && edits.iter().any(|edit| edit.text.trim_start().starts_with("set -")) {
+        return None;
+    }
+    // npm appends its own arguments to the text, and they must still reach the last command.
+    let wraps_end =
+        |edit: &&mut Edit| edit.span.end == step.text.len() && edit.text.starts_with("bash -o");
+    for edit in edits.iter_mut().filter(wraps_end).filter(|_| step.host == Host::Npm) {
+        edit.text = format!("{} \"$@\"' --", edit.text.strip_suffix('\'')?);
+    }
+    Some(edits)
 }
 
 fn place(step: &read::Step, span: Span) -> Place {

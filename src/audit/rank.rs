@@ -11,7 +11,7 @@ use super::read::file::File;
 use super::read::leg::{Flag, Leg};
 use super::read::step::{Host, Step, When};
 use crate::finding::{Cause, Intent};
-use crate::script::{Call, Language, Purpose};
+use crate::script::{Call, Language, Purpose, Script};
 
 static RANKS: LazyLock<Ranks> = LazyLock::new(|| {
     toml::from_str(include_str!("../../data/ranks.toml")).expect("the built-in ranks are valid")
@@ -96,7 +96,9 @@ pub fn may_fail(call: &Call) -> bool {
 /// The highest level that a loss of `call` can have, whatever its cause.
 pub fn of_call(call: &Call) -> Level {
     let is_work = RANKS.work.take(call);
-    if !is_work && (RANKS.may_fail.take(call) || RANKS.harmless.take(call)) {
+    // `eval "$name=value"` only assigns.
+    let is_assignment = call.words[0].text.contains('=');
+    if is_assignment || !is_work && (RANKS.may_fail.take(call) || RANKS.harmless.take(call)) {
         return Level::Note;
     }
     let is_query = !is_work && RANKS.queries.take(call);
@@ -106,6 +108,16 @@ pub fn of_call(call: &Call) -> Level {
         Purpose::Display if !is_query => Level::Warning,
         Purpose::Work | Purpose::Condition | Purpose::Display => Level::Note,
     }
+}
+
+/// The highest level that a loss of `call` can have in `script`.
+pub fn in_script(script: &Script, call: &Call) -> Level {
+    let name = &call.words[0];
+    let may_be_function =
+        !name.dynamic && name.text.contains('_') && !name.text.contains(['/', '.']);
+    let sources = |other: &Call| [".", "source"].contains(&other.words[0].text.as_str());
+    // A library's function may well end the script by itself when it fails.
+    if may_be_function && script.calls.iter().any(sources) { Level::Warning } else { Level::Error }
 }
 
 /// The highest level that a loss by `cause` can have.

@@ -172,7 +172,16 @@ impl Prover<'_> {
         let before = self.sweep;
         let is_kept = |(call, &number): (usize, &usize)| {
             let fault = (self.fault)(self.call(call));
-            if targets.contains(&call) {
+            // With `pipefail`, a sound run of this call could fail the step.
+            let is_target = targets.contains(&call);
+            let gains = |words| mentions(&after.step, words) - mentions(&before.step, words);
+            let others = || gains("(set -o pipefail;") + gains("bash -o pipefail -c");
+            if self.call(call).may_be_cut_off
+                && gains("pipefail") > if is_target { 0 } else { others() }
+            {
+                return false;
+            }
+            if is_target {
                 // Passing a program's code on must not turn a missing program into a success.
                 let is_seen = |sweep: &Sweep<'_>, call| {
                     matches!(sweep.fate_for(&AnyFailure, call, Fault::Missing), Fate::Arrives(_))
@@ -215,6 +224,12 @@ impl Prover<'_> {
             call.suspects.first().is_some_and(|suspect| suspect.cause.intent != Intent::Accident);
         is_meant || (self.is_harmless)(call)
     }
+}
+
+/// How often the text and the launch of `step` hold `words`.
+fn mentions(step: &Step<'_>, words: &str) -> isize {
+    let texts = step.launch.templates().map(|template| &template.text).chain([&step.text]);
+    texts.map(|text| text.matches(words).count().cast_signed()).sum()
 }
 
 /// The ways to rewrite `call`'s suspects, with the smallest first.

@@ -88,6 +88,8 @@ pub struct Call {
     pub purpose: Purpose,
     /// What may lose its status, with the innermost first. Only a run tells whether one does.
     pub suspects: Vec<Suspect>,
+    /// Its reader may close the pipe early, so that a sound run of it can die of SIGPIPE.
+    pub may_be_cut_off: bool,
 }
 
 impl Call {

@@ -159,6 +159,25 @@ fn assert_finds(findings: &[Finding], cause: &str, fixed: &str) {
     "check & a=$!; b & b=$!; for pid in $a $b; do wait \"$pid\" || exit; done"
 )]
 #[case(PLAIN, "check & b", "background-job", "check && b")]
+#[case(PLAIN, "check --watch & b", "job-never-awaited", "")]
+#[case(ERREXIT, "b \"${1:-$(check)}\"", "substitution-in-argument", "")]
+#[case(ERREXIT, "f() { local v=$(check $v); }; f", "declaration-hides-code", "")]
+#[case(PLAIN, "check\n((n++))\nb\n", "no-errexit", "check || exit\n((n++))\nb\n")]
+#[case(ERREXIT, "check || true\n[ $? = 0 ] || exit 1", "status-read-late", "")]
+#[case(ERREXIT, "if check; then b; else echo failed; fi", "failure-only-reported", "")]
+#[case(ERREXIT, "check && fail 'it must not work'; b", "failure-handled", "")]
+#[case(
+    ERREXIT,
+    "docker run image sh -c 'check; b'",
+    "no-errexit",
+    "docker run image sh -c 'check && b'"
+)]
+#[case(
+    ERREXIT,
+    "a | grep -q x\ncheck | b\n",
+    "pipe-without-pipefail",
+    "a | grep -q x\n(set -o pipefail; check | b)\n"
+)]
 #[case(ERREXIT, "check &\nb\n", "job-never-awaited", "")]
 #[case(
     PLAIN,

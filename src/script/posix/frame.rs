@@ -3,18 +3,23 @@
 use std::rc::Rc;
 
 use super::parse;
-use super::tree::{End, List, PartKind, Word};
+use super::tree::{self, End, Kind, List, PartKind, Word};
 use crate::script::edit::Edit;
 use crate::script::{Span, SyntaxError};
 
 /// What an expansion of the outer shell becomes in the inner text.
 const EXPANDED: &str = "${_expanded}";
 
+/// Commands whose status is an answer, or that run code which is not seen.
+const ANSWERING: [&str; 7] = ["let", "expr", "read", "shift", "unalias", "source", "."];
+
 pub struct Frame {
     pub text: String,
     pub list: List,
     /// Whether a new statement gets a line of its own.
     pub has_lines: bool,
+    /// It has nothing that gives a status other than 0 in a sound run, which a skeleton would miss.
+    pub bears_errexit: bool,
     origin: Origin,
 }
 
@@ -74,7 +79,7 @@ impl Frame {
         let list = parse::parse(&text)?;
         let several = list.iter().rev().skip(1).any(|statement| statement.end == End::Line);
         let has_lines = several || text.replace("\\\n", "").contains('\n');
-        Ok(Self { text, list, has_lines, origin })
+        Ok(Self { bears_errexit: bears_errexit(&text, &list), text, list, has_lines, origin })
     }
 
     /// How many strings stand around it.
@@ -133,4 +138,16 @@ fn outward(bytes: &[Span], span: Span) -> Span {
         end => bytes[end - 1].end,
     };
     if span.is_empty() { end..end } else { bytes[span.start].start..end }
+}
+
+fn bears_errexit(text: &str, list: &List) -> bool {
+    let mut bears = true;
+    tree::walk(list, &mut |command| {
+        bears &= match &command.kind {
+            Kind::Arithmetic(_) => false,
+            Kind::Function { body, .. } => !text[body.span.clone()].contains("&&"),
+            _ => !command.name().is_some_and(|name| ANSWERING.contains(&name.as_str())),
+        };
+    });
+    bears
 }

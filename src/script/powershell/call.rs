@@ -11,7 +11,7 @@ const EXPORTS: [&str; 4] = ["github_output", "github_env", "github_path", "##vso
 
 pub fn describe<'t>(survey: &Survey<'t>, command: Node<'t>, suspects: Vec<Suspect>) -> Call {
     let (words, purpose) = (words(survey, command), purpose(survey, command));
-    Call { span: command.span(), words, purpose, suspects }
+    Call { span: command.span(), words, purpose, suspects, may_be_cut_off: false }
 }
 
 pub fn words<'t>(survey: &Survey<'t>, command: Node<'t>) -> Vec<Word> {

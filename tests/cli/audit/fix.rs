@@ -72,3 +72,20 @@ fn what_has_no_proved_fix_stays_an_error() {
     project.run(&["audit", "--fix"]).code(1);
     assert_eq!(project.read(WORKFLOW), before);
 }
+
+#[rstest]
+#[case::a_library("lib.sh", "check\nother\n", "set -e")]
+#[case::another_targets_echo("Makefile", "a:\n\tcheck | cat\nb:\n\techo 'a\\nb'\n", "SHELL")]
+#[case::another_targets_pipe("Makefile", "a:\n\tcheck | cat\nb:\n\tcat x | wc -l\n", "SHELL")]
+#[case::arguments_of_npm("package.json", r#"{"scripts": {"test": "check | other"}}"#, "other'")]
+fn a_fix_reaches_no_further_than_its_step(
+    #[case] file: &str,
+    #[case] text: &str,
+    #[case] bad: &str,
+) {
+    let project = Project::new();
+    project.write(file, text);
+    project.run(&["audit", "--fix"]).success();
+    let fixed = project.read(file);
+    assert!(fixed != text && !fixed.contains(bad), "{fixed}");
+}

@@ -16,6 +16,11 @@ use super::{findings, repository};
 #[case("git ls-files | xargs shellcheck", "warning pipe-without-pipefail 6:git")]
 #[case("git -C src ls-files | sort", "note pipe-without-pipefail 6:git")]
 #[case("tar -xzf a.tgz && cd a; make", "warning and-list-midway 6:tar")]
+#[case(
+    "r() { for i in 1 2; do \"$@\" && return; sleep 1; done; }; r make",
+    "error retries-run-out 6:make"
+)]
+#[case(". lib.sh; start_server | tee log", "warning pipe-without-pipefail 6:start_server")]
 #[case("make test || echo failed", "warning failure-only-reported 6:make")]
 #[case("make test | tee log\n  name: Show the log", "warning pipe-without-pipefail 6:make")]
 #[case("make test || true", "note failure-handled 6:make")]

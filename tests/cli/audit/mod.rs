@@ -100,6 +100,13 @@ fn a_script_is_judged_as_its_step_calls_it() {
 #[case::another_language("- shell: python\n  run: print(1)", "python")]
 #[case::no_parse("- run: if make; then", "does not parse")]
 #[case::no_control("- run: make; exit 1", "fails even when")]
+#[case::here_document("- run: \"sudo bash <<E\\na\\nb\\nE\"", "another shell")]
+#[case::piped_text("- run: echo 'a; b' | sh", "another shell")]
+#[case::remote("- run: ssh host 'a; b'", "another shell")]
+#[case::variable("- run: code='a; b'; eval \"$code\"", "another shell")]
+#[case::exported("- run: f() { a; b; }; export -f f; bash -c f", "another shell")]
+#[case::written("- run: \"cat >x.sh <<E\\na\\nE\"", "another shell")]
+#[case::conditional("- run: if [ -n \"$A\" ]; then set -o pipefail; fi; a | b", "always set")]
 #[case::not_reached("- run: exit 0; make", "no successful run")]
 fn what_is_not_judged_is_named_and_fails_only_under_strict(#[case] step: &str, #[case] why: &str) {
     let project = repository("ubuntu-latest", &format!("{step}\n- run: make"));

@@ -95,6 +95,15 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
             .iter()
             .any(|ignore| ignore.prerequisites.is_empty() || applies(&ignore.prerequisites));
         let has_own_shell = own.iter().any(|assignment| assignment.name.contains("SHELL"));
+        let flags_ignore = makefile.expander.variable("MAKEFLAGS", place)?.is_some_and(|flags| {
+            flags.split_whitespace().any(|flag| ["-i", "--ignore-errors"].contains(&flag))
+        });
+        for (line, _) in rule.lines.iter().filter(|(line, _)| line.contains("$(shell ")) {
+            read.skip(
+                line.spot(0),
+                "make ignores the status of `$(shell)`, whose command is not judged",
+            );
+        }
         for Line { spot, text, dash, windows } in lines(makefile, rule, one_shell)? {
             let start = match &start {
                 _ if windows => {
@@ -108,7 +117,8 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
                 Step::new(Host::Make, spot, text, Leg::new(start.clone(), Os::Linux, "under make"));
             step.names.extend(rule.targets.iter().take(8).cloned());
             step.folder = file.folder().to_owned();
-            step.tolerated = if dash { Some("-") } else { ignored.then_some(".IGNORE") };
+            let excuses = [(dash, "-"), (ignored, ".IGNORE"), (flags_ignore, "MAKEFLAGS")];
+            step.tolerated = excuses.into_iter().find(|(holds, _)| *holds).map(|(_, name)| name);
             if !has_own_shell {
                 step.host_edits = host_edits(makefile, file, &step, start, &flags);
             }

@@ -13,7 +13,9 @@ use crate::script::programs::{self, OnEmptyInput};
 use crate::script::{self, Call, Purpose};
 
 /// The shells whose `-c` is followed. The skeleton starts the real one of that name.
-const SHELLS: [&str; 5] = ["bash", "sh", "dash", "zsh", "ksh"];
+pub const SHELLS: [&str; 5] = ["bash", "sh", "dash", "zsh", "ksh"];
+/// These pass on the status of the shell that they start in a container.
+const CONTAINERS: [&str; 3] = ["docker", "podman", "kubectl"];
 /// Functions may call each other this deep.
 const DEPTH_LIMIT: usize = 16;
 
@@ -168,11 +170,18 @@ impl Generator {
         let status = unwrapped.status.unwrap_or("own");
         let whole = match unwrapped.words[0].program() {
             "find" => self.find(command, unwrapped.words, context),
+            program if CONTAINERS.contains(&program) => {
+                let at = unwrapped.words.iter().position(|word| SHELLS.contains(&word.program()));
+                let is_detached = |word: &script::Word| ["-d", "--detach"].contains(&&*word.text);
+                at.filter(|&at| !unwrapped.words[..at].iter().any(is_detached))
+                    .and_then(|at| self.in_container(command, unwrapped.words, at))
+            }
             _ => self.nested_shell(command, unwrapped.words, status),
         };
         if let Some(body) = whole {
             return format!("{}{effects}", self.define(&body));
         }
+        self.note_handed_on(command, unwrapped.words);
         let input = match programs::on_empty_input(unwrapped.words) {
             _ if !context.piped => "alone",
             OnEmptyInput::Fails if status == "own" => "fails",
@@ -196,6 +205,7 @@ impl Generator {
             words: words.to_vec(),
             purpose: Purpose::Work,
             suspects: Vec::new(),
+            may_be_cut_off: false,
         });
         self.met.push(number);
         number
@@ -214,6 +224,7 @@ impl Generator {
         let word =
             command.words().iter().find(|word| self.frame.span(word.span.clone()) == shown.span)?;
         let frame = self.frame_of(word).filter(|_| word.sole().is_none())?;
+        self.note_exported(command, shown);
         let skeleton = quote::posix(&self.shell(&frame, self.scope.depth + 1));
         let run = format!("{shell} {} -c {skeleton}", options.flags.join(" "));
         Some(match status {
@@ -221,6 +232,17 @@ impl Generator {
             "timeout" => format!("_timed=1 {run} || return"),
             code => format!("{run} || return {code}"),
         })
+    }
+
+    /// The body of a function for `docker run IMAGE sh -c TEXT`, whose shell is word `at`.
+    fn in_container(
+        &mut self,
+        command: &Command,
+        words: &[script::Word],
+        at: usize,
+    ) -> Option<String> {
+        let inner = self.nested_shell(command, &words[at..], "own")?;
+        Some(format!("_call {} alone own || return; {inner}", self.add_call(command, &words[..at])))
     }
 
     /// The body of a function for `find` with `-exec`. `None` if it has none.

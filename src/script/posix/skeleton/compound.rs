@@ -52,6 +52,7 @@ impl Generator {
             let before =
                 context.hoist.filter(|hoist| index == 0 && matches!(hoist, Hoist::Statement(_)));
             let tested = self.piece(|own| own.list(condition, Context { hoist: before, ..inner }));
+            self.note_conditional_options(body);
             let rest = if index + 1 == branches.len() { &otherwise[..] } else { &[] };
             self.blame_condition(&tested.calls, command, condition, [body, rest], context);
             text += &format!(

@@ -19,6 +19,15 @@ pub struct Job {
     is_awaited: bool,
 }
 
+/// Whether its words say that it ends by itself. Nothing may be made to wait for a server.
+fn ends(job: &Job) -> bool {
+    const WORK: [&str; 9] =
+        ["test", "lint", "check", "build", "compile", "tsc", "jest", "format", "make"];
+    const ENDLESS: [&str; 5] = ["watch", "serve", "start", "dev", " -w"];
+    let text = job.frame.text[job.statement.clone()].to_lowercase();
+    WORK.iter().any(|word| text.contains(word)) && !ENDLESS.iter().any(|word| text.contains(word))
+}
+
 impl Generator {
     pub(super) fn start_job(
         &mut self,
@@ -132,7 +141,7 @@ impl Generator {
                 if job.frame.text.contains("$!") {
                     // It is stopped later, as a server is.
                     own.blame(&job.calls, &causes::HANDLED, &ampersand, []);
-                } else if job.frame.has_lines || job.in_loop || is_last {
+                } else if job.frame.has_lines || job.in_loop || is_last || !ends(&job) {
                     own.blame(&job.calls, &causes::FORGOTTEN_JOB, &ampersand, []);
                 } else {
                     let rewrite =

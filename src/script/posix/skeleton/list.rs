@@ -98,6 +98,7 @@ impl Generator {
             stages.push(self.piece(|own| own.redirected(command, stage)));
         }
         self.blame_pipeline(pipeline, &stages);
+        self.note_piped_text(pipeline);
         let texts: Vec<_> = stages.iter().map(|stage| stage.text.as_str()).collect();
         format!("{}{}", if pipeline.negated { "! " } else { "" }, texts.join(" | "))
     }

@@ -12,6 +12,7 @@ mod jobs;
 mod list;
 mod sections;
 mod simple;
+mod unfollowed;
 mod value;
 mod variables;
 

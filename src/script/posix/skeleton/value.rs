@@ -10,6 +10,8 @@ use crate::script::{Purpose, Span};
 pub struct Substituted {
     pub span: Span,
     pub calls: Vec<usize>,
+    /// It runs only for some values of a variable, as in `${name:-$(…)}`.
+    pub is_conditional: bool,
 }
 
 /// The skeleton of some words, and the substitutions whose status their command may keep or drop.
@@ -136,7 +138,11 @@ impl Generator {
             return UNKNOWN.to_owned();
         }
         let piece = self.captured(list, context);
-        out.substitutions.push(Substituted { span: span.clone(), calls: piece.calls });
+        out.substitutions.push(Substituted {
+            span: span.clone(),
+            calls: piece.calls,
+            is_conditional: false,
+        });
         format!("$( {})", piece.text)
     }
 
@@ -164,7 +170,8 @@ impl Generator {
         let mut rest = Values::default();
         self.parts(operand, Quoting::Bare, context, &mut rest);
         let has_effect = !rest.substitutions.is_empty();
-        out.substitutions.append(&mut rest.substitutions);
+        let conditional = |one| Substituted { is_conditional: true, ..one };
+        out.substitutions.extend(rest.substitutions.into_iter().map(conditional));
         let rest = rest.text;
 
         let variable = match name.as_str() {

@@ -1,6 +1,6 @@
 //! Calls whose status chooses a branch: before `&&` and `||`, in `if`, and in loops.
 
-use super::handler::Handler;
+use super::handler::{Handler, leaves_as_it_is};
 use crate::script::edit::Edit;
 use crate::script::posix::causes;
 use crate::script::posix::frame::Frame;
@@ -28,7 +28,8 @@ impl Generator {
             let Some(next) = later.first() else { continue };
             self.blame_errexit_off(own, &pipeline.span);
             let on_success = later.iter().take_while(|pipeline| pipeline.join == Join::And);
-            let on_success = on_success.map(|pipeline| self.handler_in(&pipeline.stages[0])).max();
+            let on_success =
+                on_success.map(|pipeline| self.after_success(&pipeline.stages[0])).max();
             let or = later
                 .iter()
                 .position(|pipeline| pipeline.join == Join::Or)
@@ -132,7 +133,14 @@ impl Generator {
         let [mut on_success, mut on_failure] = branches.map(|branch| self.handler(branch));
         if last.pipelines[0].negated {
             std::mem::swap(&mut on_success, &mut on_failure);
+        } else if branches[0].last().and_then(Statement::sole).is_some_and(leaves_as_it_is) {
+            on_success = Handler::Finishes;
         }
+        let says_failure = |statement: &Statement| {
+            let text = self.frame.text[statement.span.clone()].to_lowercase();
+            text.contains("fail") || text.contains("error")
+        };
+        let is_alternative = !branches[1].iter().any(says_failure);
         // After `if ! program`, `$?` is that of the negation.
         let first =
             branches[0].first().and_then(Statement::sole).filter(|_| last.pipelines[0].negated);
@@ -155,7 +163,7 @@ impl Generator {
             }
             (Handler::Finishes, _) if context.loops > 0 => self.blame_attempt(calls, &span),
             (Handler::Fails, _) => self.blame_inverted(calls, &span),
-            (Handler::GoesOn | Handler::Saves, Handler::Reports) => {
+            (Handler::GoesOn | Handler::Saves, Handler::Reports) if is_alternative => {
                 self.blame(calls, &causes::HANDLED, &span, [])
             }
             _ => self.blame_handler(calls, &on_failure, &span),

@@ -4,6 +4,9 @@ use crate::script::Span;
 use crate::script::posix::skeleton::Generator;
 use crate::script::posix::tree::{self, Command, Kind, Statement};
 
+/// The usual names of a library's function that ends the script.
+const FAILING: [&str; 4] = ["fail", "die", "abort", "fatal"];
+
 /// With the strongest last, since that one speaks for a list.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Handler {
@@ -21,7 +24,20 @@ pub enum Handler {
     Fails,
 }
 
+/// Whether it is an `exit` or a `return` without a code.
+pub fn leaves_as_it_is(command: &Command) -> bool {
+    matches!(command.words(), [name] if name.is("exit") || name.is("return"))
+}
+
 impl Generator {
+    pub(super) fn after_success(&self, command: &Command) -> Handler {
+        match command.name() {
+            _ if leaves_as_it_is(command) => Handler::Finishes,
+            Some(name) if FAILING.contains(&name.as_str()) => Handler::Fails,
+            _ => self.handler_in(command),
+        }
+    }
+
     pub(super) fn handler(&self, list: &[Statement]) -> Handler {
         let mut commands = Vec::new();
         tree::walk(list, &mut |command| commands.push(command));

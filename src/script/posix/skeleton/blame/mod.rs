@@ -41,7 +41,7 @@ impl Generator {
         let rewrites = offers.into_iter().filter_map(|(advice, edits)| {
             let edits =
                 edits.into_iter().map(|edit| self.frame.edit(edit)).collect::<Option<Vec<_>>>()?;
-            (!edits.is_empty()).then(|| Rewrite { advice, edits })
+            (!edits.is_empty()).then_some(Rewrite { advice, edits })
         });
         Suspect { cause, span: self.frame.span(span.clone()), rewrites: rewrites.collect() }
     }

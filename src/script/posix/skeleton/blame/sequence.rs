@@ -43,10 +43,10 @@ impl Generator {
         }
         for &index in &unread {
             let advice = "stop at the first failure";
-            let mut offers = vec![
-                (advice, vec![self.frame.prepend("set -e")]),
-                (advice, self.guard(&list[index], context)),
-            ];
+            let mut offers = vec![(advice, self.guard(&list[index], context))];
+            if self.frame.bears_errexit {
+                offers.insert(0, (advice, vec![self.frame.prepend("set -e")]));
+            }
             if !self.frame.has_lines {
                 offers.insert(0, (advice, chained(&list[unread[0]..])));
             }
@@ -122,6 +122,14 @@ impl Generator {
             return self.refine(&tested, &[&causes::HANDLED], &suspect);
         }
         self.tested.extend(calls);
+        let last = &statement.pipelines[statement.pipelines.len() - 1];
+        let is_excused = last.join == Join::Or
+            && last.stages[0].name().is_some_and(|name| name == "true" || name == ":");
+        if is_excused && is_next {
+            // The status that is read is that of `true`.
+            let suspect = self.suspect(&causes::READ_LATE, &read, []);
+            return self.refine(calls, &[&causes::HANDLED], &suspect);
+        }
         if !is_next && is_status {
             let name = self.fresh_name("code");
             let save = Edit::insert(
@@ -198,6 +206,22 @@ impl Generator {
                 .iter()
                 .any(|stage| stage.name().is_some_and(|name| name == program))
         };
+        let stops_early = |stage: &Command| {
+            let mut options = stage.words().iter().filter_map(|word| word.literal());
+            let is_brief = |word: String| {
+                ["--quiet", "--silent"].contains(&&*word)
+                    || (word.starts_with('-')
+                        && !word.starts_with("--")
+                        && word.contains(['q', 'm']))
+            };
+            let name = stage.name().unwrap_or_default();
+            name == "head" || (name.ends_with("grep") && options.any(is_brief))
+        };
+        if let Some(reader) = pipeline.stages.iter().rposition(stops_early) {
+            for &call in stages[..reader].iter().flat_map(|stage| &stage.calls) {
+                self.calls[call].may_be_cut_off = true;
+            }
+        }
         if feeds("xargs") {
             self.repurpose(&stages[0].calls, Purpose::Work, Purpose::Value);
         }

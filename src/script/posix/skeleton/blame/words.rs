@@ -7,6 +7,7 @@ use crate::script::posix::causes;
 use crate::script::posix::skeleton::value::Substituted;
 use crate::script::posix::skeleton::{Context, Generator, Hoist};
 use crate::script::posix::tree::{Command, is_name};
+use crate::text::find_word;
 
 const ADVICE: &str = "assign the output in a statement of its own";
 
@@ -16,7 +17,8 @@ impl Generator {
         substitutions: &[Substituted],
         context: Context,
     ) {
-        for Substituted { span, calls } in substitutions.iter().filter(|one| !one.calls.is_empty())
+        for Substituted { span, calls, is_conditional } in
+            substitutions.iter().filter(|one| !one.calls.is_empty())
         {
             let name = self.name_for(span, calls);
             let assignment = format!("{name}={}", &self.frame.text[span.clone()]);
@@ -26,7 +28,7 @@ impl Generator {
                 span.clone(),
                 if is_followed { format!("${{{name}}}") } else { format!("${name}") },
             );
-            let statements = match context.hoist {
+            let statements = match context.hoist.filter(|_| !is_conditional) {
                 None => Vec::new(),
                 Some(Hoist::Link(at)) => vec![Edit::insert(at, format!("{assignment} && "))],
                 Some(Hoist::Statement(at)) => {
@@ -102,6 +104,9 @@ impl Generator {
                 Edit::insert(word.span.end, format!("{end}{separators}{declaration}")),
             ],
         });
+        // Once it is declared, the name no longer has its outer value.
+        let reads_itself = find_word(&text[word.span.clone()], assignment.name).count() > 1;
+        let offers = offers.filter(|_| !(is_first && reads_itself));
         let offers: Vec<_> = offers.map(|edits| (ADVICE, edits)).collect();
         let calls: Vec<_> = substitutions.iter().flat_map(|one| one.calls.clone()).collect();
         self.blame(&calls, &causes::DECLARATION, &words[0].span, offers);

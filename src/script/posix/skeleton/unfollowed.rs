@@ -1,0 +1,78 @@
+//! Commands that a step hands on as text. A skeleton cannot follow them, and must say so.
+
+use super::Generator;
+use super::call::SHELLS;
+use crate::script::posix::options::Options;
+use crate::script::posix::tree::{Command, PartKind, Pipeline, Redirect, Statement};
+use crate::script::{Word, programs};
+
+/// Programs that give the word after `-c` to a shell.
+const TAKE_COMMAND: [&str; 5] = ["su", "runuser", "flock", "script", "sg"];
+
+const HANDED_ON: &str = "the commands that this gives to another shell are not followed";
+
+fn is_shell(word: &Word) -> bool {
+    SHELLS.contains(&word.program())
+}
+
+impl Generator {
+    /// `words` are those of a call that `command` makes, without its wrappers.
+    pub(super) fn note_handed_on(&mut self, command: &Command, words: &[Word]) {
+        let program = words[0].program();
+        let has_document = command
+            .redirects
+            .iter()
+            .any(|to| matches!(to, Redirect::HereDocument(_) | Redirect::HereString(_)));
+        let has_several = |word: &Word| word.text.trim().contains([';', '|', '\n']);
+        let is_remote = program == "ssh";
+        let takes_command = words.iter().any(|word| word.text == "-c");
+        let runs_variable = (program == "eval" || (takes_command && is_shell(&words[0])))
+            && command.words().iter().any(|word| match word.sole().map(|part| &part.kind) {
+                Some(PartKind::Parameter(parameter)) => self.variables.is_assigned(&parameter.name),
+                _ => false,
+            });
+        let writes_script = command.redirects.iter().any(|to| {
+            matches!(to, Redirect::Output(file) if file.shown(&self.frame.text).text.ends_with(".sh"))
+        });
+        let has_shell = is_remote || TAKE_COMMAND.contains(&program) || words.iter().any(is_shell);
+        if (has_document && (has_shell || writes_script))
+            || (has_shell && (takes_command || is_remote) && words.iter().any(has_several))
+            || (program == "script" && takes_command)
+            || runs_variable
+        {
+            self.leave_out(&command.span, HANDED_ON);
+        }
+    }
+
+    /// A function of the step that another shell calls, after `export -f`.
+    pub(super) fn note_exported(&mut self, command: &Command, text: &Word) {
+        if text.text.split_whitespace().any(|word| self.scope.functions.has(word)) {
+            self.leave_out(&command.span, HANDED_ON);
+        }
+    }
+
+    pub(super) fn note_piped_text(&mut self, pipeline: &Pipeline) {
+        let [first, .., last] = &pipeline.stages[..] else { return };
+        let words: Vec<_> = last.words().iter().map(|word| word.shown(&self.frame.text)).collect();
+        let is_written =
+            first.name().is_some_and(|name| ["echo", "printf", "cat"].contains(&&*name));
+        let reads_input = |words: &[Word]| {
+            is_shell(&words[0])
+                && words[1..].iter().all(|word| word.text.starts_with('-') && word.text != "-c")
+        };
+        if is_written && !words.is_empty() && reads_input(programs::unwrap(&words).words) {
+            self.leave_out(&last.span, HANDED_ON);
+        }
+    }
+
+    /// A control takes this branch, and the calls after it are not tried without it.
+    pub(super) fn note_conditional_options(&mut self, branch: &[Statement]) {
+        let Some(last) = branch.last().and_then(Statement::sole) else { return };
+        let words: Vec<_> = last.words().iter().filter_map(|word| word.literal()).collect();
+        if words.first().is_some_and(|name| name == "set")
+            && Options::read(&words[1..]).flags.iter().any(|flag| flag.starts_with('-'))
+        {
+            self.leave_out(&last.span, "the step is judged as if these options were always set");
+        }
+    }
+}
