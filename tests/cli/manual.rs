@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::project::{Project, names, source};
+use crate::project::{Project, away_from_home, names, source};
 
 #[test_with::executable(pwsh, node, jq)]
 #[test]
@@ -31,7 +31,12 @@ fn examples_give_what_they_show() {
         &format!("examples.in/{workflow}"),
         fs::read(source("examples/leaky-workflow").join(workflow)).unwrap(),
     );
-    trycmd::TestCases::new()
+    let cases = trycmd::TestCases::new();
+    for (name, value) in away_from_home() {
+        cases.env(name, value);
+    }
+    cases
+        .env("CLAUDE_CONFIG_DIR", "")
         .register_bin("exitproof", std::path::Path::new(crate::project::BINARY))
         .env("COLUMNS", "100")
         .env("EXITPROOF_SHELLS", "")

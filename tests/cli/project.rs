@@ -29,6 +29,13 @@ pub fn source(path: &str) -> PathBuf {
     std::path::absolute(path).unwrap()
 }
 
+/// `hook` runs the user's own hooks too, and a test must not start those of the developer.
+pub fn away_from_home() -> [(&'static str, String); 3] {
+    let home = format!("{}/home", env!("CARGO_TARGET_TMPDIR"));
+    fs::create_dir_all(&home).unwrap();
+    ["HOME", "USERPROFILE", "EXITPROOF_MANAGED_SETTINGS"].map(|name| (name, home.clone()))
+}
+
 pub struct Project(TempDir);
 
 impl Project {
@@ -81,7 +88,11 @@ impl Project {
         let mut command = std::process::Command::new(program.as_ref());
         command.current_dir(self.path("")).env("COLUMNS", "100");
         command.envs(["TMPDIR", "TMP"].map(|name| (name, self.temporary())));
+        command.envs(away_from_home());
         for name in [
+            "CLAUDE_CONFIG_DIR",
+            "CODEX_HOME",
+            "COPILOT_HOME",
             "EXITPROOF_SHELLS",
             "GITHUB_STEP_SUMMARY",
             "GITHUB_WORKSPACE",
