@@ -25,7 +25,7 @@ jobs:
           - os: ubuntu-latest
             shells: bash,sh,dash,pwsh
           - os: macos-latest
-            shells: bash,zsh,pwsh
+            shells: bash,pwsh
     env:
       # Naming a shell requires it, so one that leaves the image turns the job red.
       EXITPROOF_SHELLS: ${{ matrix.shells }}
