@@ -53,7 +53,7 @@ fn github(#[case] job: &str, #[case] step: &str, #[case] expected: &[&str]) {
 #[case::docker_documents("a.Dockerfile", "FROM a\nRUN <<E\n#!/bin/bash -e\na\nE\nRUN cat <<E >f\nRUN b\nE\nRUN bash <<'E'\nc\nE\n", &["bash file Errexit: #!/bin/bash -e\na\n", "sh command: cat <<E >f\nRUN b\nE", "bash stdin: c\n"])]
 #[case::docker_windows("Dockerfile", "# escape=`\nFROM a\nRUN a\nSHELL [\"powershell\", \"-Command\", \"$ErrorActionPreference = 'Stop';\"]\nRUN b `\n c", &["powershell command Stop: b  c", "cmd is not audited"])]
 #[case::docker_ash("Dockerfile", "FROM alpine\nRUN set -o pipefail", &["bash command Posix: set -o pipefail"])]
-#[case::make("Makefile", "C ?= cargo # c\nt:\n\t-@$(C) $$x $(U) $(shell id) $@ \\\n\t b\n\t$(MAKE)", &["sh command (-): cargo $x ${__U} ${__shell_id} t \\\n b", "sh command: make"])]
+#[case::make("Makefile", "C ?= cargo # c\nt:\n\t-@$(C) $$x $(U) $(shell id) $@ \\\n\t b\n\t$(MAKE)", &["sh command (-): cargo $x ${__U} ${__shell_id} t \\\n b", "sh command: make", "make ignores the status of `$(shell)`, whose command is not judged"])]
 #[case::make_functions("Makefile", "D = a.c b.c\nf = cc $(1);\nt: ; $(foreach d,$(D:.c=),$(call f,$(d)))", &["sh command: cc a; cc b;"])]
 #[case::make_define("Makefile", "define R\n$(1):\n\ta $(1)\n\t-b\nendef\n$(eval $(call R,x))", &["sh command: a x", "sh command (-): b"])]
 #[case::make_one_shell("Makefile", ".ONESHELL:\nSHELL := bash\n.SHELLFLAGS = -eu -c\nt:\n\t@a\n\t@b", &["bash command Errexit: a\nb"])]
