@@ -21,7 +21,7 @@ from typing import Any, ClassVar, NamedTuple
 HEADER = """\
 # The values that Claude Code takes at each key of its settings. Any other voids the whole file.
 # A key is left out if the builds forgive every value there. src/agent/schema.rs has the notation.
-# tools/learn-claude-keys writes this file, and src/agent/settings/claude_keys.rs tests it.
+# tools/learn-claude-keys.py writes this file, and src/agent/settings/claude_keys.rs tests it.
 """
 SAMPLES: dict[str, Any] = {
     "null": None, "boolean": True, "string": "zz", "number": -1.5, "list": [], "object": {},
