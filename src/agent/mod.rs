@@ -41,7 +41,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use self::launch::Shells;
-pub use self::profile::{Agent, Call};
+pub use self::profile::Agent;
+#[cfg(feature = "cli")]
+pub use self::profile::Call;
 use self::settings::Settings;
 use crate::matrix::Matrix;
 use crate::trial::Lab;

@@ -23,7 +23,9 @@ use serde_json::{Map, Value};
 
 pub use self::flaw::{Defect, Flaw, Loss};
 pub use self::quirk::{Fatal, Quirk};
-pub use self::source::{Level, Scope, Search, Source, above_in_repository};
+#[cfg(feature = "cli")]
+pub use self::source::above_in_repository;
+pub use self::source::{Level, Scope, Search, Source};
 pub use self::syntax::parse;
 use self::syntax::{kept, known_events, variables};
 use super::profile::{Agent, Dialect};
