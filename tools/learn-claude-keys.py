@@ -18,12 +18,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+# A build may describe a key by any JSON value.
+Json = Any
+
 HEADER = """\
 # The values that Claude Code takes at each key of its settings. Any other voids the whole file.
 # A key is left out if the builds forgive every value there. src/agent/schema.rs has the notation.
 # tools/learn-claude-keys.py writes this file, and src/agent/settings/claude_keys.rs tests it.
 """
-SAMPLES: dict[str, Any] = {
+SAMPLES: dict[str, Json] = {
     "null": None, "boolean": True, "string": "zz", "number": -1.5, "list": [], "object": {},
     "empty": "",
 }  # fmt: skip
@@ -34,7 +37,7 @@ ALIASES = ["additionalMarketplaces", "allowedMarketplaces"]
 STREAM = ["-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
 QUESTION = {"type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"}}
 
-Node = dict[str, Any]
+Node = dict[str, Json]
 
 
 def fields(**properties: Node) -> Node:
@@ -83,14 +86,14 @@ class Model(http.server.BaseHTTPRequestHandler):
             self.prompts.extend([block] if isinstance(block, str) else [p["text"] for p in block])
         self.send_error(400)
 
-    def log_message(self, *_: Any) -> None:
+    def log_message(self, *_: Json) -> None:
         pass
 
 
 SERVER = http.server.HTTPServer(("127.0.0.1", 0), Model)
 
 
-def run(build: Path, args: list[str], settings: Any, stdin: str = "") -> str:
+def run(build: Path, args: list[str], settings: Json, stdin: str = "") -> str:
     with tempfile.TemporaryDirectory() as home:
         project = Path(home, "project")
         (project / ".claude").mkdir(parents=True)
@@ -104,7 +107,7 @@ def run(build: Path, args: list[str], settings: Any, stdin: str = "") -> str:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
         done = subprocess.run(
-            [build, *args], cwd=project, env=env, input=stdin, capture_output=True, text=True
+            [build, *args], cwd=project, env=env, input=stdin, capture_output=True, text=True, check=False
         )
         return done.stdout
 
@@ -152,7 +155,7 @@ def keys(key: Key) -> Iterator[Key]:
                 yield from keys(child)
 
 
-def valid(node: Node) -> Any:
+def valid(node: Node) -> Json:
     node = choices(node)[0]
     if "const" in node or "enum" in node:
         return node.get("enum", [node.get("const")])[0]
@@ -169,13 +172,13 @@ def valid(node: Node) -> Any:
     return True
 
 
-def put(settings: Any, key: Key, value: Any) -> str:
+def put(settings: Json, key: Key, value: Json) -> str:
     """Gives the place as an error names it. Each key gets list items and free names of its own."""
     at, place = settings, []
     for index, (_, step) in enumerate(key.route):
         is_last = index + 1 == len(key.route)
         inner = json.loads(json.dumps(value)) if is_last else valid(key.route[index + 1][0])
-        name: Any = {"[]": len(at), "*": f"k{len(at)}"}.get(step, step)
+        name: Json = {"[]": len(at), "*": f"k{len(at)}"}.get(step, step)
         if step == "[]":
             at.append(inner)
         elif is_last or type(at.get(name)) is not type(inner):
@@ -187,7 +190,7 @@ def put(settings: Any, key: Key, value: Any) -> str:
     return ".".join(place)
 
 
-def refused(build: Path, tried: list[Key], value: Any) -> Iterator[str]:
+def refused(build: Path, tried: list[Key], value: Json) -> Iterator[str]:
     settings: Node = {}
     places = {key.path: put(settings, key, value) for key in tried}
     answer = json.loads(run(build, STREAM, settings, json.dumps(QUESTION) + "\n").splitlines()[0])
