@@ -151,9 +151,14 @@ mod tests {
     #[case("TOKENIZERS_PARALLELISM", "false", "false", "false")]
     #[case("KEYBOARD", "colemak", "colemak", "colemak")]
     #[case("PWD", "/no/such/folder", "/no/such/folder", "/no/such/folder")]
-    #[case("SSH_AUTH_SOCK", env!("CARGO_MANIFEST_DIR"), env!("CARGO_MANIFEST_DIR"), env!("CARGO_MANIFEST_DIR"))]
     fn masks(#[case] name: &str, #[case] value: &str, #[case] text: &str, #[case] shown: &str) {
         assert_eq!(masked(&[(name, value)], text), shown);
+    }
+
+    #[test]
+    fn a_path_that_exists_is_no_secret() {
+        let path = &std::env::current_dir().unwrap().display().to_string();
+        assert_eq!(&masked(&[("SSH_AUTH_SOCK", path)], path), path);
     }
 
     #[test]
