@@ -101,6 +101,7 @@ fn a_claim_that_can_never_be_checked_is_named_at_its_line(
     assert_has(&project.text(&["--format", format], 2), &[&place, part, ran]);
 }
 
+#[test_with::no_env(EXITPROOF_WINE)]
 #[test]
 fn what_bless_writes_is_no_flaw() {
     let project = Project::with(case("a", "exit 3", "expect = 0"));
