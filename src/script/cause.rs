@@ -24,6 +24,17 @@ pub enum Intent {
     Accident,
 }
 
+/// Defines a constant for each cause of a language, and `ALL` for the list of them.
+macro_rules! causes {
+    ($($name:ident = $id:literal, $intent:ident, $case:literal, $label:literal;)*) => {
+        $(pub const $name: &Cause =
+            &Cause { id: $id, label: $label, case: Some($case), intent: Intent::$intent };)*
+
+        pub const ALL: &[&Cause] = &[$($name),*];
+    };
+}
+pub(super) use causes;
+
 impl Serialize for Cause {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         out.serialize_str(self.id)

@@ -1,17 +1,6 @@
 //! The ways in which a POSIX shell loses a status.
 
-use crate::script::cause::{Cause, Intent};
-
-const fn cause(id: &'static str, intent: Intent, case: &'static str, label: &'static str) -> Cause {
-    Cause { id, label, case: Some(case), intent }
-}
-
-macro_rules! causes {
-    ($($name:ident = $id:literal, $intent:ident, $case:literal, $label:literal;)*) => {
-        $(pub const $name: Cause = cause($id, Intent::$intent, $case, $label);)*
-        pub const ALL: &[&Cause] = &[$(&$name),*];
-    };
-}
+use crate::script::cause::{Cause, Intent, causes};
 
 causes! {
     PIPE = "pipe-without-pipefail", Accident, "tee-hides-failure",

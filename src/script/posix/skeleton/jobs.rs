@@ -77,7 +77,7 @@ impl Generator {
                 "wait for each job by its number",
                 vec![Edit::replace(command.span.clone(), each)],
             );
-            self.blame(&calls, &causes::BARE_WAIT, &command.span, [rewrite]);
+            self.blame(&calls, causes::BARE_WAIT, &command.span, [rewrite]);
         }
         for job in &mut self.scope.jobs {
             job.is_awaited = true;
@@ -126,7 +126,7 @@ impl Generator {
         }
         self.blame(
             &calls,
-            &causes::BARE_WAIT,
+            causes::BARE_WAIT,
             &command.span,
             [("wait for each job by its number", edits)],
         );
@@ -140,13 +140,13 @@ impl Generator {
             self.in_frame(&job.frame, |own| {
                 if job.frame.text.contains("$!") {
                     // It is stopped later, as a server is.
-                    own.blame(&job.calls, &causes::HANDLED, &ampersand, []);
+                    own.blame(&job.calls, causes::HANDLED, &ampersand, []);
                 } else if job.frame.has_lines || job.in_loop || is_last || !ends(&job) {
-                    own.blame(&job.calls, &causes::FORGOTTEN_JOB, &ampersand, []);
+                    own.blame(&job.calls, causes::FORGOTTEN_JOB, &ampersand, []);
                 } else {
                     let rewrite =
                         ("run them one after the other", vec![Edit::insert(ampersand.end, "&")]);
-                    own.blame(&job.calls, &causes::SIDE_BY_SIDE, &ampersand, [rewrite]);
+                    own.blame(&job.calls, causes::SIDE_BY_SIDE, &ampersand, [rewrite]);
                 }
             });
         }

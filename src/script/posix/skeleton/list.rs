@@ -156,7 +156,7 @@ impl Generator {
                 let part = word.sole()?;
                 let PartKind::ProcessInput(list) = &part.kind else { return None };
                 let piece = self.captured(list, context);
-                self.blame(&piece.calls, &causes::PROCESS_SUBSTITUTION, &part.span, []);
+                self.blame(&piece.calls, causes::PROCESS_SUBSTITUTION, &part.span, []);
                 Some(format!(" < <( {})", piece.text))
             }
             _ => None,

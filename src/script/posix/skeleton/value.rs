@@ -51,7 +51,7 @@ impl Generator {
                 }
                 PartKind::ProcessInput(list) => {
                     let piece = self.captured(list, context);
-                    self.blame(&piece.calls, &causes::PROCESS_SUBSTITUTION, &part.span, []);
+                    self.blame(&piece.calls, causes::PROCESS_SUBSTITUTION, &part.span, []);
                     // Nothing reads it, so it is waited for here, and its status is dropped.
                     format!("$({{ {}; }} >/dev/null & wait){UNKNOWN}", piece.text)
                 }

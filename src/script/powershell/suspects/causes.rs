@@ -1,15 +1,6 @@
 //! The ways in which a PowerShell step loses a status.
 
-use crate::finding::{Cause, Intent};
-
-macro_rules! causes {
-    ($($name:ident = $id:literal, $intent:ident, $case:literal, $label:literal;)*) => {
-        $(pub const $name: &Cause =
-            &Cause { id: $id, label: $label, case: Some($case), intent: Intent::$intent };)*
-
-        pub const ALL: &[&Cause] = &[$($name),*];
-    };
-}
+use crate::script::cause::{Cause, Intent, causes};
 
 causes! {
     LATER_PROGRAM = "later-program-replaces-code", Accident, "step-fails-midway",

@@ -42,14 +42,14 @@ impl Generator {
                 (_, Some(or)) => self.blame_or(statement, calls, index, or),
                 (Some(Handler::Finishes | Handler::Saves), None) => {
                     self.mark_tested(own);
-                    self.blame(own, &causes::HANDLED, &next.span, []);
+                    self.blame(own, causes::HANDLED, &next.span, []);
                 }
                 (_, None) => {
                     let offer =
                         ("end the step when the list fails", self.guard(statement, context));
                     self.blame(
                         own,
-                        &causes::AND_LIST,
+                        causes::AND_LIST,
                         &operator_before(&self.frame, pipeline, next),
                         [offer],
                     );
@@ -75,7 +75,7 @@ impl Generator {
             let span = operator_before(&self.frame, beside, &pipelines[or]).start..handling.end;
             if index + 1 < or && handler != Handler::Reports {
                 let edits = vec![Edit::insert(beside.span.start, "{ "), close];
-                return self.blame(&own, &causes::OR_COVERS, &span, [(advice, edits)]);
+                return self.blame(&own, causes::OR_COVERS, &span, [(advice, edits)]);
             }
             if let Some((inner, last)) =
                 bracketed_list(beside).filter(|_| handler != Handler::Reports)
@@ -90,8 +90,8 @@ impl Generator {
                     Edit::replace(inner.span.end..beside.span.end, ""),
                     close,
                 ];
-                let suspect = self.suspect(&causes::OR_COVERS, &span, [(advice, edits)]);
-                self.refine(&early, &[&causes::AND_LIST], &suspect);
+                let suspect = self.suspect(causes::OR_COVERS, &span, [(advice, edits)]);
+                self.refine(&early, &[causes::AND_LIST], &suspect);
                 own = rest;
             }
         }
@@ -107,12 +107,12 @@ impl Generator {
                     "exit with a code that means failure",
                     vec![Edit::replace(start..end, self.failing_exit())],
                 );
-                self.blame(calls, &causes::READ_LATE, &(start..end), [offer]);
+                self.blame(calls, causes::READ_LATE, &(start..end), [offer]);
             }
-            Handler::Reports => self.blame(calls, &causes::REPORTED, span, []),
-            Handler::Saves => self.blame(calls, &causes::SAVED, span, []),
+            Handler::Reports => self.blame(calls, causes::REPORTED, span, []),
+            Handler::Saves => self.blame(calls, causes::SAVED, span, []),
             Handler::Nothing | Handler::GoesOn | Handler::Finishes => {
-                self.blame(calls, &causes::HANDLED, span, [])
+                self.blame(calls, causes::HANDLED, span, [])
             }
         }
     }
@@ -155,7 +155,7 @@ impl Generator {
                     self.goal.code.map_or(1, |code| code.0).to_string(),
                 )],
             );
-            return self.blame(calls, &causes::READ_LATE, &(at..at + 2), [offer]);
+            return self.blame(calls, causes::READ_LATE, &(at..at + 2), [offer]);
         }
         match (on_success, &on_failure) {
             (_, Handler::Fails | Handler::ExitsLate(..)) => {
@@ -164,7 +164,7 @@ impl Generator {
             (Handler::Finishes, _) if context.loops > 0 => self.blame_attempt(calls, &span),
             (Handler::Fails, _) => self.blame_inverted(calls, &span),
             (Handler::GoesOn | Handler::Saves, Handler::Reports) if is_alternative => {
-                self.blame(calls, &causes::HANDLED, &span, [])
+                self.blame(calls, causes::HANDLED, &span, [])
             }
             _ => self.blame_handler(calls, &on_failure, &span),
         }
@@ -178,19 +178,19 @@ impl Generator {
     /// The step fails when the test succeeds, as with `if lint | grep -q error`.
     fn blame_inverted(&mut self, calls: &[usize], span: &Span) {
         self.mark_tested(calls);
-        let read = self.blamed_on(calls, &[&causes::PIPE]);
-        let suspect = self.suspect(&causes::FAILS_OPEN, span, []);
-        self.refine(&read, &[&causes::PIPE], &suspect);
+        let read = self.blamed_on(calls, &[causes::PIPE]);
+        let suspect = self.suspect(causes::FAILS_OPEN, span, []);
+        self.refine(&read, &[causes::PIPE], &suspect);
         self.repurpose(&read, Purpose::Condition, Purpose::Value);
         let tested = calls.iter().filter(|call| self.calls[**call].purpose == Purpose::Condition);
-        self.blame(&Vec::from_iter(tested.copied()), &causes::HANDLED, span, []);
+        self.blame(&Vec::from_iter(tested.copied()), causes::HANDLED, span, []);
     }
 
     /// A success ends the loop. The loop says later how that could be mended.
     fn blame_attempt(&mut self, calls: &[usize], span: &Span) {
         self.tested.extend(calls);
         self.repurpose(calls, Purpose::Condition, Purpose::Work);
-        self.blame(calls, &causes::RETRY, span, []);
+        self.blame(calls, causes::RETRY, span, []);
     }
 
     /// `set -e` does not hold within what is tested, which matters if that has several commands.
@@ -201,9 +201,9 @@ impl Generator {
             let inner = self.calls[call]
                 .suspects
                 .iter_mut()
-                .filter(|suspect| suspect.cause == &causes::NO_ERREXIT && !is_value);
+                .filter(|suspect| suspect.cause == causes::NO_ERREXIT && !is_value);
             for suspect in inner {
-                suspect.cause = &causes::IN_CONDITION;
+                suspect.cause = causes::IN_CONDITION;
                 suspect.span = span.clone();
             }
         }
@@ -226,14 +226,14 @@ impl Generator {
         self.tested.extend(tested);
         if *until == negated {
             self.mark_tested(tested);
-            self.blame(tested, &causes::HANDLED, &span, []);
+            self.blame(tested, causes::HANDLED, &span, []);
         } else {
             let exit = self.failing_exit();
             let edits = breaks(body).into_iter().map(|span| Edit::replace(span, &exit));
             self.repurpose(tested, Purpose::Condition, Purpose::Work);
             self.blame(
                 tested,
-                &causes::RETRY,
+                causes::RETRY,
                 &span,
                 [("fail when the attempts run out", edits.collect())],
             );
@@ -281,19 +281,19 @@ impl Generator {
                 ],
             ));
         }
-        let attempts = self.blamed_on(calls, &[&causes::RETRY]);
+        let attempts = self.blamed_on(calls, &[causes::RETRY]);
         let own = self.frame.span(command.span.clone());
         let unmended = attempts.iter().copied().filter(|&call| {
             let suspects = &self.calls[call].suspects;
             suspects.iter().any(|old| {
-                old.cause == &causes::RETRY
+                old.cause == causes::RETRY
                     && old.rewrites.is_empty()
                     && own.contains(&old.span.start)
             })
         });
         let unmended: Vec<_> = unmended.collect();
-        let suspect = self.suspect(&causes::RETRY, &head, offers);
-        self.refine(&unmended, &[&causes::RETRY], &suspect);
+        let suspect = self.suspect(causes::RETRY, &head, offers);
+        self.refine(&unmended, &[causes::RETRY], &suspect);
 
         let at_end = self.frame.span(end.span.clone());
         let is_inner = |call: &usize| {
@@ -307,7 +307,7 @@ impl Generator {
             .collect();
         if self.scope.errexit_off.is_none() {
             let offer = ("stop at the first failure", self.guard(end, context));
-            self.blame(&rest, &causes::LOOP, &head, [offer]);
+            self.blame(&rest, causes::LOOP, &head, [offer]);
         }
     }
 
@@ -317,7 +317,7 @@ impl Generator {
         action: &Frame,
         calls: &[usize],
     ) {
-        self.blame(calls, &causes::HANDLED, &command.span, []);
+        self.blame(calls, causes::HANDLED, &command.span, []);
         let mut exits = Vec::new();
         let mut note = |frame: &Frame, inner: &Command| {
             let is_kept = inner
@@ -348,7 +348,7 @@ impl Generator {
         if exits.is_empty() {
             return;
         }
-        let mut suspect = self.suspect(&causes::TRAP, &command.span, []);
+        let mut suspect = self.suspect(causes::TRAP, &command.span, []);
         let edits: Option<Vec<_>> = first.into_iter().chain(exits).collect();
         suspect.rewrites.extend(edits.map(|edits| crate::script::edit::Rewrite {
             advice: "let the trap keep the code",

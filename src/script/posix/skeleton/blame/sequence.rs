@@ -34,7 +34,7 @@ impl Generator {
                 }
                 _ if index + 1 == list.len() => {}
                 (None, Some(switch)) => {
-                    let mut suspect = self.suspect(&causes::ERREXIT_OFF, &list[index].span, []);
+                    let mut suspect = self.suspect(causes::ERREXIT_OFF, &list[index].span, []);
                     suspect.span = switch.clone();
                     self.add_suspect(own, &suspect);
                 }
@@ -57,7 +57,7 @@ impl Generator {
                 (index + 1..list.len()).find(|&at| !calls[at].is_empty()).unwrap_or(index + 1);
             self.blame(
                 &calls[index],
-                &causes::NO_ERREXIT,
+                causes::NO_ERREXIT,
                 &self.first_line(&list[later].span),
                 offers,
             );
@@ -65,7 +65,7 @@ impl Generator {
         if self.goal.code.is_some() {
             for (statement, own) in list.iter().zip(calls) {
                 let offer = ("turn every failure into that code", self.guard(statement, context));
-                self.blame(own, &causes::OTHER_CODE, &statement.span, [offer]);
+                self.blame(own, causes::OTHER_CODE, &statement.span, [offer]);
             }
         }
     }
@@ -113,13 +113,13 @@ impl Generator {
                 format!("else{indent}{moved}{separator}fi"),
             );
             let suspect = self.suspect(
-                &causes::READ_LATE,
+                causes::READ_LATE,
                 &read,
                 [("read the status in an `else`", vec![edit])],
             );
-            let tested = self.blamed_on(calls, &[&causes::HANDLED]);
+            let tested = self.blamed_on(calls, &[causes::HANDLED]);
             self.repurpose(&tested, Purpose::Condition, Purpose::Work);
-            return self.refine(&tested, &[&causes::HANDLED], &suspect);
+            return self.refine(&tested, &[causes::HANDLED], &suspect);
         }
         self.tested.extend(calls);
         let last = &statement.pipelines[statement.pipelines.len() - 1];
@@ -127,8 +127,8 @@ impl Generator {
             && last.stages[0].name().is_some_and(|name| name == "true" || name == ":");
         if is_excused && is_next {
             // The status that is read is that of `true`.
-            let suspect = self.suspect(&causes::READ_LATE, &read, []);
-            return self.refine(calls, &[&causes::HANDLED], &suspect);
+            let suspect = self.suspect(causes::READ_LATE, &read, []);
+            return self.refine(calls, &[causes::HANDLED], &suspect);
         }
         if !is_next && is_status {
             let name = self.fresh_name("code");
@@ -140,13 +140,13 @@ impl Generator {
                 "save the status at once",
                 vec![save, Edit::replace(read.clone(), format!("${name}"))],
             );
-            return self.blame(calls, &causes::READ_LATE, &read, [offer]);
+            return self.blame(calls, causes::READ_LATE, &read, [offer]);
         }
         match self.handler(std::slice::from_ref(reader)) {
             late @ Handler::ExitsLate(..) => self.blame_handler(calls, &late, &read),
             Handler::Fails => {}
-            Handler::Finishes if is_status => self.blame(calls, &causes::HANDLED, &read, []),
-            _ => self.blame(calls, &causes::SAVED, &read, []),
+            Handler::Finishes if is_status => self.blame(calls, causes::HANDLED, &read, []),
+            _ => self.blame(calls, causes::SAVED, &read, []),
         }
     }
 
@@ -226,9 +226,9 @@ impl Generator {
             self.repurpose(&stages[0].calls, Purpose::Work, Purpose::Value);
         }
         if feeds("head") {
-            self.blame(&piped, &causes::CLOSED_PIPE, &span, []);
+            self.blame(&piped, causes::CLOSED_PIPE, &span, []);
         } else {
-            self.blame(&piped, &causes::PIPE, &span, offers);
+            self.blame(&piped, causes::PIPE, &span, offers);
         }
 
         let all: Vec<_> = stages.iter().flat_map(|stage| stage.calls.clone()).collect();
@@ -237,12 +237,12 @@ impl Generator {
             self.calls[*call]
                 .suspects
                 .iter()
-                .any(|old| old.cause == &causes::SAVED && own.contains(&old.span.start))
+                .any(|old| old.cause == causes::SAVED && own.contains(&old.span.start))
         };
         let flagged: Vec<_> = all.iter().copied().filter(saved_here).collect();
-        let suspect = self.suspect(&causes::FLAG_IN_PIPE, &(bar..bar + 1), []);
+        let suspect = self.suspect(causes::FLAG_IN_PIPE, &(bar..bar + 1), []);
         self.repurpose(&flagged, Purpose::Condition, Purpose::Work);
-        self.refine(&flagged, &[&causes::SAVED], &suspect);
+        self.refine(&flagged, &[causes::SAVED], &suspect);
     }
 
     /// Whether another shell could run `pipeline`: it needs no variable or function of this one.

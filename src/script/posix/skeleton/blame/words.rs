@@ -41,7 +41,7 @@ impl Generator {
             };
             let offers =
                 statements.into_iter().map(|statement| (ADVICE, vec![statement, read.clone()]));
-            self.blame(calls, &causes::SUBSTITUTION, span, offers);
+            self.blame(calls, causes::SUBSTITUTION, span, offers);
         }
     }
 
@@ -109,7 +109,7 @@ impl Generator {
         let offers = offers.filter(|_| !(is_first && reads_itself));
         let offers: Vec<_> = offers.map(|edits| (ADVICE, edits)).collect();
         let calls: Vec<_> = substitutions.iter().flat_map(|one| one.calls.clone()).collect();
-        self.blame(&calls, &causes::DECLARATION, &words[0].span, offers);
+        self.blame(&calls, causes::DECLARATION, &words[0].span, offers);
     }
 
     /// `exec` and `semicolon` are places in the step. A test that follows them depends on the
@@ -131,7 +131,7 @@ impl Generator {
         let rewrites = Vec::from_iter(is_last.then_some(rewrite));
         self.add_suspect(
             calls,
-            &Suspect { cause: &causes::FIND_EXEC, span: semicolon.clone(), rewrites },
+            &Suspect { cause: causes::FIND_EXEC, span: semicolon.clone(), rewrites },
         );
     }
 }
