@@ -160,6 +160,8 @@ pub struct Suspect {
 pub struct Opaque {
     pub span: Span,
     pub why: &'static str,
+    /// It may change the fate of any call, and not only of those that it holds.
+    pub bears_on_all: bool,
 }
 
 /// Why a text has no script.

@@ -177,7 +177,10 @@ fn is_hidden(stub: &str, script: &Script, cell: CaseCell<'_>, trace: &[TraceEntr
                     == name
         })
         || script.calls.iter().any(|call| call.words[0].dynamic)
-        || script.opaque.iter().any(|opaque| is_named(&cell.text[opaque.span.clone()]))
+        || script
+            .opaque
+            .iter()
+            .any(|opaque| opaque.bears_on_all || is_named(&cell.text[opaque.span.clone()]))
         || cell.case.inputs().any(|(_, bytes, _)| is_named(&String::from_utf8_lossy(bytes)))
 }
 

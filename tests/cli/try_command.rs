@@ -249,3 +249,16 @@ mod unix {
         assert_has(&output, &[&format!("{program} exited 7").replace("./check ", "check ")]);
     }
 }
+
+#[cfg(unix)]
+#[rstest]
+#[case("if [ -n \"$UNSET\" ]; then set -e; fi")]
+#[case("[ -n \"$UNSET\" ] && set -e")]
+#[case("case $UNSET in yes) set -e ;; esac")]
+fn an_option_under_a_condition_is_not_taken_to_be_set(#[case] first: &str) {
+    let text = format!("{first}\ncheck a\ncheck b");
+    let options = ["--stub", "check=1", "--shell", "bash", "--via", "file", "--expect", "nonzero"];
+    // Where the OS cannot confine a run, the answer is that it cannot tell.
+    let output = Project::new().run(&[&["try", &text][..], &options].concat()).failure();
+    output.stdout(predicates::str::contains("of check fails"));
+}

@@ -52,7 +52,7 @@ impl Generator {
             let before =
                 context.hoist.filter(|hoist| index == 0 && matches!(hoist, Hoist::Statement(_)));
             let tested = self.piece(|own| own.list(condition, Context { hoist: before, ..inner }));
-            self.note_conditional_options(body);
+            self.note_branch(body);
             let rest = if index + 1 == branches.len() { &otherwise[..] } else { &[] };
             self.blame_condition(&tested.calls, command, condition, [body, rest], context);
             text += &format!(
@@ -63,6 +63,7 @@ impl Generator {
             );
         }
         if !otherwise.is_empty() {
+            self.note_branch(otherwise);
             text += &format!("else {}; ", self.list(otherwise, inner));
         }
         text + "fi"

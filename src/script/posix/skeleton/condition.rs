@@ -246,6 +246,7 @@ impl Generator {
         let mut selector = "if _with 1; then :".to_owned();
         let mut bodies = String::new();
         for (number, (patterns, body)) in arms.iter().enumerate() {
+            self.note_branch(body);
             let tests: Vec<_> =
                 patterns.iter().map(|pattern| self.pattern(subject, pattern)).collect();
             selector += &format!("; elif {}; then _arm={number}", tests.join(" || "));

@@ -76,6 +76,9 @@ impl Generator {
                 _ => None,
             };
             let piece = self.piece(|own| own.pipeline(pipeline, Context { hoist, ..context }));
+            if pipeline.join != Join::First {
+                self.note_conditional_options(&pipeline.stages[0]);
+            }
             text += match pipeline.join {
                 Join::First => "",
                 Join::And => " && ",

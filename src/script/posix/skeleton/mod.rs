@@ -203,7 +203,7 @@ impl Generator {
     }
 
     fn leave_out(&mut self, span: &Span, why: &'static str) {
-        self.opaque.push(Opaque { span: self.frame.span(span.clone()), why });
+        self.opaque.push(Opaque { span: self.frame.span(span.clone()), why, bears_on_all: false });
     }
 }
 

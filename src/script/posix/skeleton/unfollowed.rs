@@ -4,7 +4,7 @@ use super::Generator;
 use super::call::SHELLS;
 use crate::script::posix::options::Options;
 use crate::script::posix::tree::{Command, PartKind, Pipeline, Redirect, Statement};
-use crate::script::{Word, programs};
+use crate::script::{Opaque, Word, programs};
 
 /// Programs that give the word after `-c` to a shell.
 const TAKE_COMMAND: [&str; 5] = ["su", "runuser", "flock", "script", "sg"];
@@ -65,14 +65,24 @@ impl Generator {
         }
     }
 
-    /// A control takes this branch, and the calls after it are not tried without it.
-    pub(super) fn note_conditional_options(&mut self, branch: &[Statement]) {
-        let Some(last) = branch.last().and_then(Statement::sole) else { return };
-        let words: Vec<_> = last.words().iter().filter_map(|word| word.literal()).collect();
+    pub(super) fn note_branch(&mut self, branch: &[Statement]) {
+        for command in branch.iter().filter_map(Statement::sole) {
+            self.note_conditional_options(command);
+        }
+    }
+
+    /// `command` runs only under a condition. A control takes that branch, and the calls after it
+    /// are not tried without it.
+    pub(super) fn note_conditional_options(&mut self, command: &Command) {
+        let words: Vec<_> = command.words().iter().filter_map(|word| word.literal()).collect();
         if words.first().is_some_and(|name| name == "set")
             && Options::read(&words[1..]).flags.iter().any(|flag| flag.starts_with('-'))
         {
-            self.leave_out(&last.span, "the step is judged as if these options were always set");
+            self.opaque.push(Opaque {
+                span: self.frame.span(command.span.clone()),
+                why: "the step is judged as if these options were always set",
+                bears_on_all: true,
+            });
         }
     }
 }

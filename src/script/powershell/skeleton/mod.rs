@@ -70,7 +70,7 @@ impl<'t> Generator<'_, 't> {
     }
 
     fn leave_out(&mut self, node: Node, why: &'static str) {
-        self.opaque.push(Opaque { span: node.span(), why });
+        self.opaque.push(Opaque { span: node.span(), why, bears_on_all: false });
     }
 
     /// Any call that no part of the generator came to is named, so that none is missed in silence.
