@@ -96,17 +96,21 @@ impl Complaint {
             Self::Made(line) | Self::Unparsed(line) => line,
             Self::Silent | Self::Flooded => return None,
         };
-        let is_explained = case.source.is_some()
-            || rule.is_some_and(|rule| rule.why.is_some() || rule.source.is_some())
-            || rule.and_then(|rule| rule.probe).or(case.probe) == Some(false);
         let of_rule = rule.into_iter().flat_map(|rule| [&rule.stdout, &rule.stderr]);
         let streams = [&case.stdout, &case.stderr].into_iter().chain(of_rule).flatten();
         let is_claimed = streams.flat_map(|it| it.has.iter()).any(|text| line.contains(text));
-        if is_explained || is_claimed {
+        if is_explained(case, rule) || is_claimed {
             return None;
         }
         Some(line)
     }
+}
+
+/// Whether the matrix gives a reason for whatever the shell may complain of.
+pub fn is_explained(case: &Case, rule: Option<&Rule>) -> bool {
+    case.source.is_some()
+        || rule.is_some_and(|rule| rule.why.is_some() || rule.source.is_some())
+        || rule.and_then(|rule| rule.probe).or(case.probe) == Some(false)
 }
 
 /// A case is about a missing program if it intends, expects or claims the signs of one.

@@ -11,7 +11,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use self::complaint::Complaint;
+use self::complaint::{Complaint, is_explained};
 pub use self::problem::{Problem, Stream, Written};
 use crate::matrix::File;
 use crate::matrix::rule::{Printed, Rule};
@@ -70,7 +70,12 @@ impl<'m> Claims<'m> {
         written && self.are_binding()
     }
 
-    pub fn judge(self, observation: &Observation) -> (Status, Vec<Problem>) {
+    /// `unheard` gives the complaint that is not in the output, and is asked only if that matters.
+    pub fn judge(
+        self,
+        observation: &Observation,
+        unheard: impl FnOnce() -> Complaint,
+    ) -> (Status, Vec<Problem>) {
         let Observation { finished, trace, .. } = observation;
         if finished.outcome == Outcome::TimedOut {
             return (Status::Fail, Vec::new());
@@ -79,9 +84,13 @@ impl<'m> Claims<'m> {
         problems.extend(self.check_output(Stream::Stdout, finished));
         problems.extend(self.check_output(Stream::Stderr, finished));
 
-        let holds = self.outcome() == Some(finished.outcome) && problems.is_empty();
-        if holds && self.may_hold_by_accident(finished) {
-            problems.push(Problem::Complained);
+        let holds = match self.written() {
+            Written::InMatrix => self.outcome() == Some(finished.outcome),
+            // `--expect nonzero` claims no one code.
+            Written::AsArguments => self.outcome().is_none_or(|own| own == finished.outcome),
+        };
+        if holds && problems.is_empty() {
+            problems.extend(self.accident(finished, unheard));
         }
 
         let status = match self.outcome() {
@@ -94,10 +103,23 @@ impl<'m> Claims<'m> {
         (status, problems)
     }
 
-    /// `try` is left out, since it has no way to say that a complaint is meant.
-    fn may_hold_by_accident(self, finished: &Finished) -> bool {
-        self.written() == Written::InMatrix
-            && Complaint::of(finished).unforeseen(self.cell.case, self.rule).is_some()
+    /// Why a cell whose claims all hold may hold them by accident.
+    fn accident(self, finished: &Finished, unheard: impl FnOnce() -> Complaint) -> Option<Problem> {
+        let case = self.cell.case;
+        if is_explained(case, self.rule) {
+            return None;
+        }
+        let (complaint, problem) = match Complaint::of(finished) {
+            Complaint::Silent => (unheard(), None),
+            complaint => (complaint, Some(Problem::Complained)),
+        };
+        let line = complaint.unforeseen(case, self.rule)?;
+        match (self.written(), &complaint) {
+            (Written::AsArguments, Complaint::Unparsed(_)) => Some(Problem::DoesNotParse),
+            // `try` is how people ask what happens when a program is missing.
+            (Written::AsArguments, _) => None,
+            (Written::InMatrix, _) => problem.or_else(|| Some(Problem::Unheard(line.to_owned()))),
+        }
     }
 
     /// With no code claimed, two kinds of case claim nothing else either: that of `try`, which

@@ -23,6 +23,10 @@ pub enum Problem {
     /// Every claim holds, but the shell said that part of the text never ran. Its words are left
     /// out, since a record holds no output.
     Complained,
+    /// Likewise, with what the shell would have said if it had been heard.
+    Unheard(String),
+    /// Likewise, of the text that `try` was given.
+    DoesNotParse,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +47,12 @@ impl Problem {
     pub fn leaves_doubt(&self) -> bool {
         matches!(
             self,
-            Self::Flooded(..) | Self::CutOff(..) | Self::NotCopied(..) | Self::Complained
+            Self::Flooded(..)
+                | Self::CutOff(..)
+                | Self::NotCopied(..)
+                | Self::Complained
+                | Self::Unheard(_)
+                | Self::DoesNotParse
         )
     }
 }
@@ -82,6 +91,14 @@ impl fmt::Display for Problem {
                 "the shell could not start a program or parse a script, so the code may be an \
                  accident; if that is meant, claim its message with `stderr.has`, or give the \
                  rule a `why`",
+            ),
+            Self::Unheard(complaint) => write!(
+                f,
+                "the code may be an accident, since the output hides an error ({complaint}); \
+                 if that is meant, give the rule a `why`"
+            ),
+            Self::DoesNotParse => f.write_str(
+                "the shell could not parse a script, so the code may be that of the syntax error",
             ),
             Self::NotCopied(path, Written::InMatrix) => write!(
                 f,

@@ -92,7 +92,7 @@ impl Build {
             }
             return Err(refused(&why));
         }
-        match version_in(&finished.stdout.text()) {
+        match version_in(&secret::mask(&finished.stdout.text())) {
             Some(version) => Ok(Self { path: program.to_owned(), version: Version::new(version) }),
             None => Err(refused("it did not tell its version")),
         }

@@ -64,7 +64,10 @@ impl<'m> Runner<'m> {
             if let Ok((invocation, observation)) = &ran {
                 self.narrate(cell, invocation, observation, &mut detail);
                 if result.status != Status::Pass {
-                    detail.complaint = Complaint::of(&observation.finished);
+                    detail.complaint = match Complaint::of(&observation.finished) {
+                        Complaint::Silent => self.unheard(cell, observation),
+                        complaint => complaint,
+                    };
                 }
             }
             if result.status == Status::Fail && detail.place.is_some() {
@@ -83,7 +86,7 @@ impl<'m> Runner<'m> {
         result: &mut Cell,
     ) -> Vec<Problem> {
         let claims = self.claims(cell);
-        let (status, mut problems) = claims.judge(observation);
+        let (status, mut problems) = claims.judge(observation, || self.unheard(cell, observation));
         let is_program = |name: &str| self.scratch.which(name).is_some();
         let uncopied = uncopied::find(self.plan.matrix, cell, &is_program);
         result.status = if uncopied.is_empty() { status } else { Status::Error };

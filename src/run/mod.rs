@@ -8,6 +8,7 @@ mod cell;
 mod record;
 mod row;
 mod uncopied;
+mod unheard;
 
 use std::num::NonZero;
 use std::path::PathBuf;

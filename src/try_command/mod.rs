@@ -23,7 +23,6 @@ use crate::plan::{CaseCell, PlannedCell};
 use crate::record::Record;
 use crate::record::cell::Cell;
 use crate::run::Runner;
-use crate::step::Step;
 use crate::trial::Lab;
 
 pub const ID: &str = "try";
@@ -86,7 +85,7 @@ impl Request {
     pub fn check(&self, runner: &Runner<'_>) -> Result<()> {
         runner.identify(&runner.wanted(runner.plan.cells.iter().copied()))?;
         let refusals = parallel::map(&cells(runner), runner.jobs, |&cell| {
-            let step = step(runner, cell);
+            let step = runner.step(cell);
             if let Some(spelling) = make_spelling(&self.text).filter(|_| step.is_recipe()) {
                 return Err(Error::new(format!("`{spelling}` is spelt as in a Makefile, and would reach the shell like that")).help(
                     "write the text as the shell gets it, with `$x` for `$$x` and the value for `$(NAME)`, or choose other vias with --via",
@@ -137,15 +136,6 @@ fn cells<'m>(runner: &Runner<'m>) -> Vec<CaseCell<'m>> {
         PlannedCell::Hook(_) => None,
     });
     cases.collect()
-}
-
-fn step<'a>(runner: &'a Runner<'_>, cell: CaseCell<'a>) -> Step<'a> {
-    Step {
-        text: cell.text.to_owned(),
-        shell: runner.plan.candidates[cell.shell].shell,
-        path: &runner.present(cell.shell).path,
-        launch: cell.launch,
-    }
 }
 
 fn judge_nonzero(cell: &mut Cell) {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::confined::{self, Confined};
-use super::{Expectation, Request, step};
+use super::{Expectation, Request};
 use crate::fault::{Caller, Doubt, Fate, Fault, Sweep};
 use crate::finding::Finding;
 use crate::fix::Prover;
@@ -86,7 +86,7 @@ pub fn sweep(
     {
         return Swept::default();
     }
-    let step = step(runner, cell);
+    let step = runner.step(cell);
     let wanted = Wanted {
         // Where 0 arrives and no code was asked for, any failure is a cure: make has only 2.
         expectation: request

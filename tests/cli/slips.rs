@@ -12,6 +12,8 @@ const SECRET: &str = "hunter2hunter2";
 #[case::misspelt_probe("exitwth 2 | cat", 0)]
 #[case::misspelt_path("./chek.sh 2>&1 | cat", 0)]
 #[case::not_executable("./a.sh | cat", 0)]
+#[case::message_discarded("chek 2>/dev/null || exit 2", 2)]
+#[case::message_of_a_path_discarded("{ ./chek.sh; } &>/dev/null; exit 0", 0)]
 #[case::syntax_error("if true; then exit 2", 2)]
 #[case::syntax_error_in_a_file("bash a.sh", 2)]
 fn a_code_that_came_with_a_complaint_is_no_pass(#[case] run: &str, #[case] code: i32) {
@@ -25,9 +27,25 @@ fn a_code_that_came_with_a_complaint_is_no_pass(#[case] run: &str, #[case] code:
 #[rstest]
 #[case("chek; exit 0", "stderr.has = 'chek'\nexpect = 0")]
 #[case("chek", "expect = 127")]
+#[case("command -v chek >/dev/null 2>&1 && chek; history 2>/dev/null; exit 0", "expect = 0")]
 #[case("echo 'lint: syntax error in a.c' >&2; exit 2", "expect = 2")]
 fn a_complaint_that_is_meant_passes(#[case] run: &str, #[case] rest: &str) {
     Project::with(case("a", run, rest)).run(&[]).success();
+}
+
+#[rstest]
+#[case("if ($true) { exit 1", 2)]
+#[case("if ($true) { exit 1 }", 0)]
+#[test_with::executable(pwsh)]
+fn a_text_that_breaks_off_in_powershell_is_no_pass(#[case] run: &str, #[case] status: i32) {
+    let matrix = format!("[[case]]\nid = 'a'\nshells = 'pwsh'\nrun = '{run}'\nexpect = 1");
+    Project::with(matrix).run(&[]).code(status);
+}
+
+#[rstest]
+fn try_does_not_take_a_syntax_error_for_the_code(#[values("2", "nonzero")] expect: &str) {
+    let args = ["try", "if true; then exit 2", "--shell", "bash", "--via", "command", "--expect"];
+    assert_has(&Project::new().text(&[&args[..], &[expect]].concat(), 2), &["could not parse"]);
 }
 
 #[rstest]
