@@ -73,6 +73,9 @@ pub struct Case {
     #[serde(default)]
     pub env: BTreeMap<String, String>,
 
+    /// `via` with its groups and aliases still in it.
+    #[serde(skip)]
+    pub vias_as_written: Vec<String>,
     /// Index of the file in which the case stands.
     #[serde(skip)]
     pub file: usize,

@@ -25,6 +25,10 @@ pub enum FlawKind {
     NotAProgram(String),
     /// A key of `run` whose text no cell gets.
     UnusedText(String),
+    /// An entry of `via` that none of the case's shells takes.
+    UnusedVia(String),
+    /// A via that starts a shell of its own choice, whichever one the cell is for.
+    OtherShell(String),
     /// An `unreached` stub that the text never names, though it has a word much like it.
     NeverCalled {
         stub: String,
@@ -66,6 +70,16 @@ impl fmt::Display for FlawKind {
                 f,
                 "no shell of this case runs `run.{key}`, so it is never checked: \
                  add one to `shells`, or remove the text"
+            ),
+            Self::UnusedVia(via) => write!(
+                f,
+                "no shell of this case takes the via `{via}`, so it is never checked: \
+                 add one to `shells`, or remove the via"
+            ),
+            Self::OtherShell(via) => write!(
+                f,
+                "a launch of the via `{via}` has no {{shell}}, so the shell that a cell names is \
+                 never checked: write {{shell}} in place of the shell's name"
             ),
             Self::NeverCalled { stub, word } => write!(
                 f,

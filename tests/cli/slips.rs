@@ -65,6 +65,7 @@ fn bless_refuses_a_syntax_error_and_offers_a_rule_that_passes(#[values("bash", "
 #[case("true", "files = { a = '1', './a' = '2' }", "give `a` twice")]
 #[case("true", "files.'g.sh' = ''\ncopy = 'g.sh'", "give `g.sh` twice")]
 #[case("./g.sh", "stubs.'./g.sh' = 0\ncopy = 'g.sh'", "give `g.sh` twice")]
+#[case("true", "via = ['command', 'encoded']", "takes the via `encoded`")]
 #[case("true", "[case.env]\nneeds = 'jq'", "above the line `[case.env]`")]
 fn a_part_that_can_have_no_effect_is_named(
     #[case] run: &str,
@@ -99,6 +100,7 @@ fn a_text_that_no_shell_runs_is_named() {
 
 #[rstest]
 #[case("'{shell}', '-e'", 2)]
+#[case("'sh', '-e', 'step.sh'", 2)]
 #[case("'{shell}', '-e', 'step.sh'", 0)]
 fn a_launch_must_give_the_shell_its_script(#[case] argv: &str, #[case] status: i32) {
     let launch = format!("{{ argv = [{argv}], files.'step.sh' = '{{text}}' }}");

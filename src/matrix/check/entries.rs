@@ -19,6 +19,7 @@ impl Checker<'_> {
         let offset = case.id.offset;
         case.file = self.file;
         self.cite(&mut case.source);
+        case.vias_as_written.clone_from(&case.via.0);
         if case.via.is_empty() {
             case.via.0.push(COMMAND.to_owned());
         }

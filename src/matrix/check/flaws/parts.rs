@@ -3,10 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::matrix::case::Case;
+use crate::matrix::cells::Slot;
 use crate::matrix::check::Checker;
 use crate::matrix::copy::destination;
 use crate::matrix::de::ShortOrFull;
 use crate::matrix::flaw::{Flaw, FlawKind};
+use crate::matrix::template::{Hole, Template};
+use crate::matrix::via::Launch;
 use crate::text::find_word;
 
 /// The keys of a case that check something, and whose values would also fit one of its tables.
@@ -22,8 +25,13 @@ impl Checker<'_> {
         if self.is_builtin() || self.source.is_arguments() {
             return Vec::new();
         }
-        let kinds =
-            [self.unused_texts(case), never_called(case), given_twice(case), misplaced(case)];
+        let kinds = [
+            self.unused_texts(case),
+            self.via_flaws(case),
+            never_called(case),
+            given_twice(case),
+            misplaced(case),
+        ];
         kinds.into_iter().flatten().map(|kind| self.flaw(kind, case.id.offset)).collect()
     }
 
@@ -34,6 +42,29 @@ impl Checker<'_> {
             |text: &str| self.matrix.cells_anywhere(case).any(|slot| std::ptr::eq(slot.text, text));
         let unused = texts.iter().filter(|(_, text)| !is_run(text));
         unused.map(|(key, _)| FlawKind::UnusedText(key.clone())).collect()
+    }
+
+    fn via_flaws(&self, case: &Case) -> Vec<FlawKind> {
+        let mut flaws = Vec::new();
+        for name in &case.vias_as_written {
+            let named = self.matrix.vias_named(name).unwrap_or_default();
+            let is_named = |slot: &Slot<'_>| named.iter().any(|via| *via.name == *slot.via.name);
+            let slots: Vec<_> = self.matrix.cells_anywhere(case).filter(is_named).collect();
+            if slots.is_empty() {
+                flaws.push(FlawKind::UnusedVia(name.clone()));
+            }
+            let other = slots.iter().find(|slot| self.starts_other_shell(slot.launch));
+            flaws.extend(other.map(|slot| FlawKind::OtherShell(slot.via.name.to_string())));
+        }
+        flaws
+    }
+
+    /// Another program, such as a task runner, may be the only way to the one shell that it is for.
+    fn starts_other_shell(&self, launch: &Launch) -> bool {
+        let names_it = |it: &Template| it.has(Hole::Shell) || it.text.contains("EXITPROOF_SHELL");
+        let program = file_name(&launch.argv[0].text);
+        !launch.templates().any(names_it)
+            && (launch.shell.len() != 1 || self.matrix.shell(program).is_ok())
     }
 }
 
