@@ -74,6 +74,8 @@ pub enum Sign {
 #[derive(Clone)]
 pub enum Untested {
     NoConfinement,
+    /// There is no confinement, and a crash of this call would have ended the hook in the same way.
+    Unseen(String),
     /// The guard needs what the confinement refuses it.
     Hindered,
     Ours(Error),
@@ -146,7 +148,9 @@ fn blocks_all(
             None if sign.is_some() || failure.is_some() => {
                 Some(Accident::Untested(Untested::NoConfinement))
             }
-            None => None,
+            None => {
+                what_if::unseen(&guard, event, run).map(Untested::Unseen).map(Accident::Untested)
+            }
         });
     }
     let controls = event.controls(&context.agent);
@@ -261,6 +265,11 @@ impl fmt::Display for Accident {
                 )?;
                 match why {
                     Untested::NoConfinement => f.write_str("this system cannot confine a run"),
+                    Untested::Unseen(call) => write!(
+                        f,
+                        "this system cannot confine a run, and a crash of {call} would look the \
+                         same. Start it by its interpreter's name, so that its own code is seen"
+                    ),
                     Untested::Hindered => f.write_str("it needs what a confined run may not do"),
                     Untested::Ours(error) => error.fmt(f),
                 }

@@ -14,7 +14,7 @@ use super::profile::{Agent, Dialect, Feature, Truth};
 use super::select;
 use super::settings::{Fatal, Handler, Level};
 use super::verdict::{self, Decision, Ending, Form, Reason};
-use super::{HookContext, command, engine};
+use super::{HookContext, command, engine, what_if};
 use crate::error::Result;
 use crate::matrix::hook::Host;
 use crate::outcome::{Outcome, Verdict};
@@ -103,6 +103,9 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
     let mut verdict = verdict::combine(agent, runs.iter().map(|run| &run.decision));
     if verdict == Verdict::Allow && runs.iter().any(|run| run.decision.verdict == Verdict::Block) {
         notes.push(Note::Overridden);
+    }
+    if verdict == Verdict::Block && purpose == Purpose::Guard && !what_if::can_confine() {
+        notes.push(Note::NoControl);
     }
     if rules.answers_for_user {
         verdict = first_answer(&runs, &mut notes);

@@ -38,6 +38,7 @@ pub enum Note {
     Halted,
     Race,
     NoBashTool,
+    NoControl,
 }
 
 impl Note {
@@ -84,6 +85,10 @@ impl fmt::Display for Note {
             }
             Self::Race => f.write_str("the hooks may answer differently, and the quickest decides"),
             Self::Halted => f.write_str("`continue: false` ends the run, whatever else blocks"),
+            Self::NoControl => f.write_str(
+                "this system cannot confine a run, so no harmless input was tried: a script that \
+                 turns a crash of its own into exit 2 would look the same",
+            ),
             Self::NoBashTool => f.write_str(
                 "without Git Bash there is no Bash tool: commands go through the tool PowerShell",
             ),

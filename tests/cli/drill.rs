@@ -355,7 +355,10 @@ fn without_confinement_only_the_skeleton_is_drilled(
 #[rstest]
 #[case::missing("./gaurd.sh || exit 2", 1)]
 #[case::may_always_fail("sh wrapper.sh || exit 2", 2)]
+#[case::its_code_is_not_seen("./wrapper.sh || exit 2", 2)]
+#[case::within_another_shell("bash -c './wrapper.sh || exit 2'", 2)]
 #[case::says_no("sh guard.sh || exit 2", 0)]
+#[case::only_its_own_two_blocks("cd lib && ./inner.sh", 0)]
 fn without_confinement_a_guard_that_may_be_dead_does_not_pass(
     #[case] command: &str,
     #[case] status: i32,

@@ -8,9 +8,11 @@ mod mirror;
 pub mod parts;
 #[cfg(feature = "cli")]
 pub mod skeleton;
+mod unseen;
 mod world;
 
 use self::parts::{Kind, Parts};
+pub use self::unseen::unseen;
 use self::world::{Change, World};
 use super::HookContext;
 use super::check::HandlerRun;
