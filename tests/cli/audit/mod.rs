@@ -107,6 +107,9 @@ fn a_script_is_judged_as_its_step_calls_it() {
 #[case::exported("- run: f() { a; b; }; export -f f; bash -c f", "another shell")]
 #[case::written("- run: \"cat >x.sh <<E\\na\\nE\"", "another shell")]
 #[case::conditional("- run: if [ -n \"$A\" ]; then set -o pipefail; fi; a | b", "always set")]
+#[case::in_a_group("- run: test -n \"$A\" && { set -o pipefail; }; a | b", "always set")]
+#[case::in_a_loop("- run: for x in $A; do set -o pipefail; done; a | b", "always set")]
+#[case::in_a_function("- run: f() { set -o pipefail; }; test -n \"$A\" && f; a | b", "always set")]
 #[case::not_reached("- run: exit 0; make", "no successful run")]
 fn what_is_not_judged_is_named_and_fails_only_under_strict(#[case] step: &str, #[case] why: &str) {
     let project = repository("ubuntu-latest", &format!("{step}\n- run: make"));

@@ -10,7 +10,7 @@ use crate::script::posix::frame::Frame;
 use crate::script::posix::options::Options;
 use crate::script::posix::tree::{self, Command, Kind, PartKind, Word};
 use crate::script::programs::{self, OnEmptyInput};
-use crate::script::{self, Call, Purpose};
+use crate::script::{self, Call, Purpose, Span};
 
 /// The shells whose `-c` is followed. The skeleton starts the real one of that name.
 pub const SHELLS: [&str; 5] = ["bash", "sh", "dash", "zsh", "ksh"];
@@ -38,6 +38,8 @@ struct Generated {
     name: String,
     calls: Vec<usize>,
     size: usize,
+    /// Where it turns options on.
+    options: Vec<Span>,
 }
 
 impl Functions {
@@ -120,6 +122,7 @@ impl Generator {
         if let Some(generated) = function.generated {
             self.size += generated.size;
             self.met.extend(generated.calls);
+            self.scope.options.extend(generated.options);
             return generated.name;
         }
         // A wrapper such as `retry make test` has other calls wherever it is used.
@@ -128,6 +131,7 @@ impl Generator {
         let outer = std::mem::replace(&mut self.scope.arguments, wraps.then(|| arguments.to_vec()));
         self.scope.functions.open.push(name.to_owned());
         let size = self.size;
+        let options = self.scope.options.len();
         let context = Context { captured: true, in_function: true, ..Context::default() };
         let body = self.in_frame(&function.frame, |own| {
             own.piece(|own| own.redirected(&function.body, context))
@@ -135,8 +139,12 @@ impl Generator {
         self.scope.functions.open.pop();
         self.scope.arguments = outer;
 
-        let generated =
-            Generated { name: self.define(&body.text), calls: body.calls, size: self.size - size };
+        let generated = Generated {
+            name: self.define(&body.text),
+            calls: body.calls,
+            size: self.size - size,
+            options: self.scope.options[options..].to_vec(),
+        };
         if let Some(function) = self.scope.functions.by_name.get_mut(name).filter(|_| !wraps) {
             function.generated = Some(generated.clone());
         }

@@ -52,19 +52,17 @@ impl Generator {
             let before =
                 context.hoist.filter(|hoist| index == 0 && matches!(hoist, Hoist::Statement(_)));
             let tested = self.piece(|own| own.list(condition, Context { hoist: before, ..inner }));
-            self.note_branch(body);
             let rest = if index + 1 == branches.len() { &otherwise[..] } else { &[] };
             self.blame_condition(&tested.calls, command, condition, [body, rest], context);
             text += &format!(
                 "{} {}; then {}; ",
                 if index == 0 { "if" } else { "elif" },
                 tested.text,
-                self.list(body, inner)
+                self.perhaps(|own| own.list(body, inner))
             );
         }
         if !otherwise.is_empty() {
-            self.note_branch(otherwise);
-            text += &format!("else {}; ", self.list(otherwise, inner));
+            text += &format!("else {}; ", self.perhaps(|own| own.list(otherwise, inner)));
         }
         text + "fi"
     }
@@ -81,7 +79,7 @@ impl Generator {
         let passes = format!("_l{}", command.span.start);
         let passes = self.variables.assign(&passes, Value::Number(Vec::new()));
         let tested = self.piece(|own| own.list(condition, inner));
-        let looped = self.piece(|own| own.list(body, inner));
+        let looped = self.perhaps(|own| own.piece(|own| own.list(body, inner)));
         self.blame_while(command, &tested.calls, &looped.calls, context);
 
         // A switch in the condition would never change its answer, so it allows two passes.
@@ -135,7 +133,7 @@ impl Generator {
         };
         let variable = self.variables.assign(name, value);
         let inner = Context { loops: context.loops + 1, piped: false, hoist: None, ..context };
-        let looped = self.piece(|own| own.list(body, inner));
+        let looped = self.perhaps(|own| own.piece(|own| own.list(body, inner)));
         let last = numbers.and_then(|numbers| Some((name, *numbers.last()?)));
         self.blame_loop(command, body, &looped.calls, last, context);
         format!("for {variable} in{items}; do {}; done", looped.text)

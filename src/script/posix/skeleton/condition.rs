@@ -246,12 +246,11 @@ impl Generator {
         let mut selector = "if _with 1; then :".to_owned();
         let mut bodies = String::new();
         for (number, (patterns, body)) in arms.iter().enumerate() {
-            self.note_branch(body);
             let tests: Vec<_> =
                 patterns.iter().map(|pattern| self.pattern(subject, pattern)).collect();
             selector += &format!("; elif {}; then _arm={number}", tests.join(" || "));
-            bodies +=
-                &format!("{number}) {} ;; ", self.list(body, Context { hoist: None, ..context }));
+            let body = self.perhaps(|own| own.list(body, Context { hoist: None, ..context }));
+            bodies += &format!("{number}) {body} ;; ");
         }
         // The arms see the status that was there before.
         let function = self.define(&format!("_arm=; {selector}; fi; return \"$1\""));

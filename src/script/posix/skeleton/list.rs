@@ -56,11 +56,13 @@ impl Generator {
         piece
     }
 
-    /// A list whose `set +e` ends with it.
+    /// A list whose options end with it.
     pub(super) fn subshell(&mut self, list: &[Statement], context: Context) -> Piece {
         let errexit_off = self.scope.errexit_off.clone();
+        let options = self.scope.options.len();
         let piece = self.piece(|own| own.list(list, context));
         self.scope.errexit_off = errexit_off;
+        self.scope.options.truncate(options);
         piece
     }
 
@@ -75,10 +77,11 @@ impl Generator {
                 Join::And if is_all_and => Some(Hoist::Link(pipeline.span.start)),
                 _ => None,
             };
-            let piece = self.piece(|own| own.pipeline(pipeline, Context { hoist, ..context }));
-            if pipeline.join != Join::First {
-                self.note_conditional_options(&pipeline.stages[0]);
-            }
+            let generate = |own: &mut Self| own.pipeline(pipeline, Context { hoist, ..context });
+            let piece = match pipeline.join {
+                Join::First => self.piece(generate),
+                Join::And | Join::Or => self.perhaps(|own| own.piece(generate)),
+            };
             text += match pipeline.join {
                 Join::First => "",
                 Join::And => " && ",

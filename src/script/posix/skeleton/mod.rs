@@ -75,6 +75,8 @@ struct Scope {
     jobs: Vec<Job>,
     /// The `set +e` that is in force.
     errexit_off: Option<Span>,
+    /// Each `set` so far that turns an option on, unless it is known to be under a condition.
+    options: Vec<Span>,
     /// Traps that may replace the code of any call.
     traps: Vec<Suspect>,
     /// How many rewrites want each name for a new variable.

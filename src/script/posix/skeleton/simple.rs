@@ -236,6 +236,9 @@ impl Generator {
             Some(false) => self.scope.errexit_off = Some(self.frame.span(command.span.clone())),
             None => {}
         }
+        if options.flags.iter().any(|flag| ["-o", "-s"].contains(flag)) {
+            self.scope.options.push(self.frame.span(command.span.clone()));
+        }
         match options.flags.is_empty() {
             true => format!(":{}", self.effects(args, context)),
             false => format!("{name} {}", options.flags.join(" ")),

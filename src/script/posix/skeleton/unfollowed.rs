@@ -2,8 +2,7 @@
 
 use super::Generator;
 use super::call::SHELLS;
-use crate::script::posix::options::Options;
-use crate::script::posix::tree::{Command, PartKind, Pipeline, Redirect, Statement};
+use crate::script::posix::tree::{Command, PartKind, Pipeline, Redirect};
 use crate::script::{Opaque, Word, programs};
 
 /// Programs that give the word after `-c` to a shell.
@@ -65,24 +64,14 @@ impl Generator {
         }
     }
 
-    pub(super) fn note_branch(&mut self, branch: &[Statement]) {
-        for command in branch.iter().filter_map(Statement::sole) {
-            self.note_conditional_options(command);
-        }
-    }
-
-    /// `command` runs only under a condition. A control takes that branch, and the calls after it
-    /// are not tried without it.
-    pub(super) fn note_conditional_options(&mut self, command: &Command) {
-        let words: Vec<_> = command.words().iter().filter_map(|word| word.literal()).collect();
-        if words.first().is_some_and(|name| name == "set")
-            && Options::read(&words[1..]).flags.iter().any(|flag| flag.starts_with('-'))
-        {
-            self.opaque.push(Opaque {
-                span: self.frame.span(command.span.clone()),
-                why: "the step is judged as if these options were always set",
-                bears_on_all: true,
-            });
-        }
+    /// Generates what may not run. A control runs it, and the calls after it are not tried without
+    /// the options that it sets.
+    pub(super) fn perhaps<T>(&mut self, generate: impl FnOnce(&mut Self) -> T) -> T {
+        let known = self.scope.options.len();
+        let result = generate(self);
+        let why = "the step is judged as if these options were always set";
+        let options = self.scope.options.drain(known..);
+        self.opaque.extend(options.map(|span| Opaque { span, why, bears_on_all: true }));
+        result
     }
 }
