@@ -148,9 +148,25 @@ impl Quoted {
             vec![Edit::replace(self.extent(file), format!("\"{}\"", json_escaped(&value)))];
         let gains_lines = !self.is_block() && edits.iter().any(|edit| edit.text.contains('\n'));
         let ways = if gains_lines { [block, in_place, quoted] } else { [in_place, block, quoted] };
+        let around = self.surroundings(file);
+        let before = &file.text[around.clone()];
         ways.into_iter().find(|way| {
-            edit::apply(&file.text, way).is_some_and(|text| self.gives(&file.text, &text, &value))
+            let Some(text) = edit::apply(&file.text, way) else { return false };
+            let after = text.get(around.start..text.len() - (file.text.len() - around.end));
+            after.is_some_and(|after| self.gives(before, after, &value))
         })
+    }
+
+    /// The part of the file in which a change to it can show. For a block that is its own entry,
+    /// with the blank lines and comments that follow.
+    fn surroundings(&self, file: &File) -> Span {
+        let Some(key) = self.scalar.key.filter(|_| self.is_block()) else {
+            return 0..file.text.len();
+        };
+        let end = (file.line_end(self.extent(file).end) + 1).min(file.text.len());
+        let is_idle = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with('#');
+        let idle = file.text[end..].split_inclusive('\n').take_while(is_idle);
+        file.line_start(key)..end + idle.map(str::len).sum::<usize>()
     }
 
     fn in_place(&self, file: &File, edits: &[Edit], indent: &str) -> Vec<Edit> {
