@@ -138,6 +138,16 @@ impl Start {
 
     /// The launch on this machine, whichever system the leg names.
     pub fn launch(&self) -> Launch {
+        // Spelt alike, the two commonest launches share their trials.
+        match (self.shell, self.via, &Vec::from_iter(&self.flags)[..]) {
+            ("bash", "file", [Flag::Errexit]) if cfg!(unix) => {
+                return Self::new("bash", "github-actions").launch();
+            }
+            ("bash", "file", [Flag::Errexit, Flag::Pipefail]) => {
+                return Self::new("bash", "github-actions-shell").launch();
+            }
+            _ => {}
+        }
         let shell = LAUNCHERS.shell(self.shell).expect("readers name built-in shells");
         let via = LAUNCHERS.via(self.via);
         let launch = via.launch_for(shell, Os::CURRENT).or(via.launch_for(shell, Os::Linux));
