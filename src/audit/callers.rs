@@ -48,25 +48,22 @@ impl Judge<'_> {
         legs
     }
 
-    /// Parses every PowerShell text in one start for each build.
+    /// Parses every PowerShell text in one start for each build and goal.
     fn read_powershell(&self) {
-        let mut by_build = IndexMap::<_, (_, Vec<&str>)>::new();
+        let mut batches = IndexMap::<_, (_, Vec<&str>)>::new();
         for step in self.read.steps.iter().filter(|step| step.language() == Language::PowerShell) {
             for leg in &step.legs {
                 if let Ok(found) = self.shells.find(leg.start.shell) {
-                    by_build
-                        .entry(&found.build.path)
-                        .or_insert(((step, leg), Vec::new()))
-                        .1
-                        .push(&step.text);
+                    let batch = batches.entry((&found.build.path, goal(step)));
+                    batch.or_insert((leg, Vec::new())).1.push(&step.text);
                 }
             }
         }
-        for ((step, leg), texts) in by_build.into_values() {
+        parallel::map(&Vec::from_iter(batches), None, |((_, goal), (leg, texts))| {
+            let texts = texts.iter().map(|&text| text.to_owned());
             // A missing shell is reported where its steps are judged.
-            let _ = self
-                .launched("", leg, |launched| self.lab.read_ahead(&launched, &texts, goal(step)));
-        }
+            let _ = self.launched("", leg, |launched| self.lab.read_ahead(&launched, texts, *goal));
+        });
     }
 
     fn scripts_called(&self, index: usize, leg: &Leg) -> Vec<(usize, Leg)> {

@@ -30,11 +30,13 @@ pub struct Search {
 }
 
 impl Search {
-    pub fn sound_worlds(&self) -> Vec<World> {
+    /// Those in which the step succeeded, and came to `call` if one is given, with no call failing.
+    pub fn sound_worlds(&self, call: Option<usize>) -> Vec<World> {
         let has_failure =
             |world: &World| world.flipped.iter().any(|switch| matches!(switch, Switch::Call(_)));
-        let sound =
-            self.tried.iter().filter(|control| control.succeeded && !has_failure(&control.world));
+        let sound = self.tried.iter().filter(|control| {
+            control.succeeded && control.reaches(call) && !has_failure(&control.world)
+        });
         sound.map(|control| control.world.clone()).collect()
     }
 

@@ -121,7 +121,10 @@ impl<'a> Sweep<'a> {
 
     /// The fate as another host would take it.
     pub fn fate_for(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
-        if let Some((part, call)) = self.narrowed(Some(call)).zip(self.number_beside(call, call)) {
+        if let Some(outcome) = self.ends_at_once(caller, call, fault) {
+            return Fate::Arrives(outcome);
+        }
+        if let Some((part, call)) = self.narrowed(self.slices_of(call).1, call) {
             return part.fate_for(caller, call, fault);
         }
         let fate = self
@@ -130,19 +133,28 @@ impl<'a> Sweep<'a> {
         fate.unwrap_or_else(Fate::CannotTell)
     }
 
+    /// How the step ends, if the statement of `call` is enough to show that its fault arrives.
+    pub fn ends_at_once(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Option<Outcome> {
+        let (alone, call) = self.narrowed(self.slices_of(call).0?, call)?;
+        let Fate::Arrives(outcome) = alone.fate_for(caller, call, fault) else { return None };
+        (outcome != Outcome::SUCCESS && self.check_control().is_ok()).then_some(outcome)
+    }
+
     /// Whether the step can succeed at all.
     pub fn check_control(&self) -> Result<(), Doubt> {
-        match self.narrowed(None) {
-            Some(part) => part.check_control(),
+        match self.part(Slice::Shared) {
+            Some(part) => self.of_part(&part).check_control(),
             None => self.control(None).map(drop),
         }
     }
 
     /// Whether `call` was reached only with one of `others` failing.
     pub fn needs_failure_of(&self, call: usize, others: &[usize]) -> bool {
-        if let Some((part, own)) = self.narrowed(Some(call)).zip(self.number_beside(call, call)) {
-            let others = others.iter().filter_map(|&other| self.number_beside(call, other));
-            return part.needs_failure_of(own, &Vec::from_iter(others));
+        if let Some(part) = self.part(self.slices_of(call).1)
+            && let Some(own) = part.number(call)
+        {
+            let others = Vec::from_iter(others.iter().filter_map(|&other| part.number(other)));
+            return !others.is_empty() && self.of_part(&part).needs_failure_of(own, &others);
         }
         let flipped =
             self.control(Some(call)).map(|control| control.world.flipped).unwrap_or_default();
@@ -150,20 +162,27 @@ impl<'a> Sweep<'a> {
     }
 
     /// Whether `edited` succeeds wherever this step has been seen to, with no call failing.
-    /// `numbers` has the number of each call in `edited`.
-    pub fn stays_sound(&self, edited: &Sweep<'_>, numbers: &[usize]) -> bool {
-        let holds = |before: &Sweep<'_>, after: &Sweep<'_>| {
+    /// `changed` has each call whose skeleton the edit changes, with its number in `edited`.
+    pub fn stays_sound(&self, edited: &Sweep<'_>, changed: &[(usize, usize)]) -> bool {
+        let holds = |before: &Sweep<'_>, after: &Sweep<'_>, call: Option<usize>| {
             // Choices keep their numbers unless the edit adds one.
-            let worlds = before.search.borrow().sound_worlds();
+            let worlds = before.search.borrow().sound_worlds(call);
             before.script.skeleton.choices.len() != after.script.skeleton.choices.len()
                 || worlds.iter().all(|world| after.succeeds_in(world))
         };
-        let part_holds = |(call, &number): (usize, &usize)| {
-            let after = edited.narrowed(Some(number));
-            let before = self.narrowed(Some(call));
-            before.is_none_or(|before| holds(&before, after.as_ref().unwrap_or(edited)))
+        let part_holds = |before: Slice, after: Slice, call: usize| {
+            let before = self.parts.borrow().get(&before).cloned().flatten();
+            before.filter(|part| part.is_searched()).is_none_or(|before| {
+                let after = edited.part(after).map(|part| edited.of_part(&part));
+                holds(&self.of_part(&before), after.as_ref().unwrap_or(edited), before.number(call))
+            })
         };
-        holds(self, edited) && numbers.iter().enumerate().all(part_holds)
+        let call_holds = |&(call, number): &(usize, usize)| {
+            let (before, after) = (self.slices_of(call), edited.slices_of(number));
+            before.0.zip(after.0).is_none_or(|(before, after)| part_holds(before, after, call))
+                && part_holds(before.1, after.1, call)
+        };
+        holds(self, edited, None) && changed.iter().all(call_holds)
     }
 
     fn succeeds_in(&self, world: &World) -> bool {

@@ -1,4 +1,4 @@
-//! Hands a question about a call to the sweep of that call's slice.
+//! Hands a question about a call to the sweep of one of that call's slices.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::Sweep;
 use super::control::Search;
 use crate::script::Script;
-use crate::script::slice::Slice;
+use crate::script::slice::{Cut, Slice};
 use crate::trial::{Bench, Extent};
 
 /// What is kept of the sweep of one slice.
@@ -20,11 +20,33 @@ pub struct Part {
     calls: Vec<usize>,
 }
 
+impl Part {
+    /// The number that a call of the whole step has here.
+    pub fn number(&self, call: usize) -> Option<usize> {
+        self.calls.binary_search(&call).ok()
+    }
+
+    pub fn is_searched(&self) -> bool {
+        !self.search.borrow().sound_worlds(None).is_empty()
+    }
+}
+
 impl<'a> Sweep<'a> {
-    /// The sweep that answers for `call`. `None` if this one does.
-    pub(super) fn narrowed(&self, call: Option<usize>) -> Option<Self> {
-        let part = self.part(call)?;
-        Some(Self {
+    /// The sweep that runs all of the step in each trial.
+    pub fn whole(&self) -> Self {
+        Self {
+            step: self.step.clone(),
+            script: self.script.clone(),
+            bench: self.bench.clone(),
+            search: self.search.clone(),
+            extent: Extent::Whole,
+            parts: RefCell::default(),
+            ..*self
+        }
+    }
+
+    pub(super) fn of_part(&self, part: &Part) -> Self {
+        Self {
             step: self.step.with_text(part.text.clone()),
             script: part.script.clone(),
             bench: part.bench.clone(),
@@ -32,25 +54,42 @@ impl<'a> Sweep<'a> {
             extent: Extent::Whole,
             parts: RefCell::default(),
             ..*self
-        })
+        }
     }
 
-    /// The number of `other` in the sweep that answers for `call`, if it is there.
-    pub(super) fn number_beside(&self, call: usize, other: usize) -> Option<usize> {
-        self.part(Some(call))?.calls.binary_search(&other).ok()
+    /// The sweep of `slice`, and the number that `call` has in it. `None` if this sweep answers.
+    pub(super) fn narrowed(&self, slice: Slice, call: usize) -> Option<(Self, usize)> {
+        let part = self.part(slice)?;
+        Some((self.of_part(&part), part.number(call)?))
     }
 
-    fn part(&self, call: Option<usize>) -> Option<Rc<Part>> {
+    /// The slices that may answer for `call`: that of its statement, and that of its section.
+    pub(super) fn slices_of(&self, call: usize) -> (Option<Slice>, Slice) {
         let slices = &self.script.slices;
-        if self.extent == Extent::Whole || slices.0.len() < 2 {
+        (slices.statement_of(call).map(Slice::Statement), slices.section_of(call))
+    }
+
+    /// Whether a fault of `call` meets the same skeleton as one of `number` does in `edited`.
+    pub fn is_unchanged(&self, call: usize, edited: &Sweep<'_>, number: usize) -> bool {
+        let place = |sweep: &Sweep<'_>, call| {
+            let slices = &sweep.script.slices;
+            let sealed =
+                slices.statement_of(call).filter(|&it| slices.statements[it].leaves_no_trace);
+            let part = sweep.part(sealed.map_or(slices.section_of(call), Slice::Statement))?;
+            Some((Arc::as_ptr(&part.bench), part.number(call)?))
+        };
+        place(self, call).is_some_and(|before| Some(before) == place(edited, number))
+    }
+
+    pub(super) fn part(&self, slice: Slice) -> Option<Rc<Part>> {
+        if self.extent == Extent::Whole || self.script.slices.sections.is_empty() {
             return None;
         }
-        let slice = call.map_or(Slice::Shared, |call| slices.of_call(call));
         self.parts.borrow_mut().entry(slice).or_insert_with(|| self.cut(slice)).clone()
     }
 
     fn cut(&self, slice: Slice) -> Option<Rc<Part>> {
-        let (text, calls) = self.script.slices.cut(&self.step.text, slice);
+        let Cut { text, calls } = self.script.slices.cut(&self.step.text, slice);
         let step = self.step.with_text(text);
         let Sweep { step, script, bench, search, .. } =
             Sweep::new(self.lab, step, self.goal, self.caller).ok()?;

@@ -106,12 +106,11 @@ impl Prover<'_> {
     fn finding(&self, number: usize) -> Finding {
         let call = self.call(number);
         let candidates = combinations(call);
-        let fixes: Vec<_> =
-            candidates.iter().filter_map(|one| Some((one, self.fix_of(one)?))).collect();
-        let texts: Vec<_> = fixes.iter().map(|(_, fix)| fix.text.as_str()).collect();
-        self.sweep.lab.read_ahead(&self.sweep.step, &texts, self.sweep.goal);
+        let fixes = || candidates.iter().filter_map(|one| Some((one, self.fix_of(one)?)));
+        let texts = fixes().map(|(_, fix)| fix.text);
+        self.sweep.lab.read_ahead(&self.sweep.step, texts, self.sweep.goal);
 
-        let proved = fixes.into_iter().find(|(_, fix)| self.proves_text(&fix.text, &[number]));
+        let proved = fixes().find(|(_, fix)| self.proves_text(&fix.text, &[number]));
         let (suspect, fix) =
             match proved.map(|(candidate, fix)| self.smallest(candidate.clone(), fix, number)) {
                 Some((suspect, fix)) => (Some(suspect), Some(fix)),
@@ -166,46 +165,56 @@ impl Prover<'_> {
     /// succeeds, the fault of each of `targets` now arrives, and no other call is worse off.
     pub fn proves(&self, edited: Step<'_>, targets: &[usize]) -> bool {
         let Some((after, numbers)) = self.compare(edited) else { return false };
-        if !targets.iter().all(|&call| self.arrives(&after, &numbers, call)) {
+        let before = self.sweep;
+        if self.may_cut_off(&after.step, targets)
+            || !targets.iter().all(|&call| self.arrives(&after, &numbers, call))
+        {
             return false;
         }
-        let before = self.sweep;
-        let is_kept = |(call, &number): (usize, &usize)| {
-            let fault = (self.fault)(self.call(call));
-            // With `pipefail`, a sound run of this call could fail the step.
-            let is_target = targets.contains(&call);
-            let gains = |words| mentions(&after.step, words) - mentions(&before.step, words);
-            let others = || gains("(set -o pipefail;") + gains("bash -o pipefail -c");
-            if self.call(call).may_be_cut_off
-                && gains("pipefail") > if is_target { 0 } else { others() }
-            {
-                return false;
-            }
-            if is_target {
-                // Passing a program's code on must not turn a missing program into a success.
-                let is_seen = |sweep: &Sweep<'_>, call| {
-                    matches!(sweep.fate_for(&AnyFailure, call, Fault::Missing), Fate::Arrives(_))
-                };
-                return is_seen(&after, number) || !is_seen(before, call);
-            }
-            match before.fate_for(&AnyFailure, call, fault) {
-                // What runs only after a target has failed is now part of a step that fails.
-                _ if before.needs_failure_of(call, targets) => true,
-                Fate::Lost(_) if self.must_stay_lost(self.call(call)) => {
-                    matches!(after.fate_for(&AnyFailure, number, fault), Fate::Lost(_))
-                }
-                Fate::Lost(_) | Fate::CannotTell(_) => true,
-                Fate::Arrives(_) if matches!(before.fate(call, fault), Fate::Arrives(_)) => {
-                    self.arrives(&after, &numbers, call)
-                }
-                Fate::Arrives(_) => {
-                    matches!(after.fate_for(&AnyFailure, number, fault), Fate::Arrives(_))
-                }
+        let mut changed: Vec<_> = numbers.iter().copied().enumerate().collect();
+        changed.retain(|&(call, number)| !before.is_unchanged(call, &after, number));
+        // Most edits that fail do so by making one of these fatal.
+        changed.sort_by_key(|&(call, _)| !self.must_stay_lost(self.call(call)));
+        let is_kept = |&(call, number): &(usize, usize)| match targets.contains(&call) {
+            true => keeps_missing(before, call, &after, number),
+            // What runs only after a target has failed is now part of a step that fails.
+            false => {
+                self.keeps_fate(&after, &numbers, call) || before.needs_failure_of(call, targets)
             }
         };
-        after.check_control().is_ok() == before.check_control().is_ok()
-            && numbers.iter().enumerate().all(is_kept)
-            && before.stays_sound(&after, &numbers)
+        changed.iter().all(is_kept)
+            && after.check_control().is_ok() == before.check_control().is_ok()
+            && before.stays_sound(&after, &changed)
+    }
+
+    /// Whether `edited` brings `pipefail` to a call that a sound run can cut off.
+    fn may_cut_off(&self, edited: &Step<'_>, targets: &[usize]) -> bool {
+        let gains = |words| mentions(edited, words) - mentions(&self.sweep.step, words);
+        let mut calls = self.sweep.script.calls.iter().enumerate();
+        calls.any(|(number, call)| {
+            let others = || gains("(set -o pipefail;") + gains("bash -o pipefail -c");
+            call.may_be_cut_off
+                && gains("pipefail") > if targets.contains(&number) { 0 } else { others() }
+        })
+    }
+
+    /// Whether `call`, which the edit is not for, has the fate in `after` that it had or should have.
+    fn keeps_fate(&self, after: &Sweep<'_>, numbers: &[usize], call: usize) -> bool {
+        let (before, number) = (self.sweep, numbers[call]);
+        let fault = (self.fault)(self.call(call));
+        let may_arrive = !self.must_stay_lost(self.call(call));
+        if may_arrive && after.ends_at_once(after.caller, number, fault).is_some() {
+            return true;
+        }
+        let seen = || after.fate_for(&AnyFailure, number, fault);
+        match before.fate_for(&AnyFailure, call, fault) {
+            Fate::Lost(_) => may_arrive || matches!(seen(), Fate::Lost(_)),
+            Fate::CannotTell(_) => true,
+            Fate::Arrives(_) if matches!(before.fate(call, fault), Fate::Arrives(_)) => {
+                self.arrives(after, numbers, call)
+            }
+            Fate::Arrives(_) => matches!(seen(), Fate::Arrives(_)),
+        }
     }
 
     /// The sweep of `edited`, and the number that each call has in it.
@@ -224,6 +233,14 @@ impl Prover<'_> {
             call.suspects.first().is_some_and(|suspect| suspect.cause.intent != Intent::Accident);
         is_meant || (self.is_harmless)(call)
     }
+}
+
+/// Passing a program's code on must not turn a missing program into a success.
+fn keeps_missing(before: &Sweep<'_>, call: usize, after: &Sweep<'_>, number: usize) -> bool {
+    let is_seen = |sweep: &Sweep<'_>, call| {
+        matches!(sweep.fate_for(&AnyFailure, call, Fault::Missing), Fate::Arrives(_))
+    };
+    after.script.skeleton.sees_only_failure || is_seen(after, number) || !is_seen(before, call)
 }
 
 /// How often the text and the launch of `step` hold `words`.

@@ -9,6 +9,7 @@ use super::stubs::Question;
 use crate::error::{Error, Result};
 use crate::matrix::template::{Hole, Template, Values};
 use crate::matrix::via::Launch;
+use crate::process::dialogue::Dialogue;
 use crate::process::{Attempt, Finished, Job, Streams};
 use crate::workspace::folder::Folder;
 use crate::workspace::probe::TraceEntry;
@@ -17,7 +18,7 @@ use crate::workspace::scratch::Scratch;
 /// The path of the shell under test, for a case that starts it again.
 const SHELL: &str = "EXITPROOF_SHELL";
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Invocation {
     /// The shell's path, or the name of the program that starts it.
     pub program: String,
@@ -107,6 +108,11 @@ impl Invocation {
         setting: RunOptions<'_>,
     ) -> Result<Attempt<(Finished, Vec<TraceEntry>)>> {
         folder.attempt(self.prepare(folder, setting)?)
+    }
+
+    /// Starts it, and leaves it running.
+    pub fn converse(&self, folder: &Folder<'_>, setting: RunOptions<'_>) -> Result<Dialogue> {
+        folder.converse(self.prepare(folder, setting)?)
     }
 
     /// Writes its files, and gives the process that is left to start.

@@ -48,7 +48,7 @@ struct Script {
 }
 
 /// Whether one build of a shell, started in one way, would run the stubs for these names.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Question {
     shell: String,
     dialect: String,

@@ -5,6 +5,7 @@
 //! not start.
 
 pub mod capture;
+pub mod dialogue;
 pub mod interrupt;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -66,6 +67,12 @@ pub struct Finished {
     pub left_open: bool,
 }
 
+impl Finished {
+    pub fn silent(outcome: Outcome) -> Self {
+        Self { outcome, stdout: Captured::default(), stderr: Captured::default(), left_open: false }
+    }
+}
+
 /// What came of starting a program, if exitproof itself did not fail.
 pub enum Attempt<T> {
     Ran(T),
@@ -111,12 +118,17 @@ struct Pipes {
     writers: [io::PipeWriter; 2],
 }
 
+impl Pipes {
+    fn new(stdin: Option<io::PipeReader>, sockets: bool) -> io::Result<Self> {
+        let (stdout, stdout_writer) = system::channel(sockets)?;
+        let (stderr, stderr_writer) = system::channel(sockets)?;
+        Ok(Self { stdin, readers: [stdout, stderr], writers: [stdout_writer, stderr_writer] })
+    }
+}
+
 fn start(job: &Job<'_>) -> io::Result<system::Tree> {
-    let (stdout, stdout_writer) = system::channel(job.streams.sockets)?;
-    let (stderr, stderr_writer) = system::channel(job.streams.sockets)?;
     let stdin = job.stdin.map(|text| feed(text.to_owned(), job.streams.sockets)).transpose()?;
-    let pipes = Pipes { stdin, readers: [stdout, stderr], writers: [stdout_writer, stderr_writer] };
-    system::Tree::start(job, pipes)
+    system::Tree::start(job, Pipes::new(stdin, job.streams.sockets)?)
 }
 
 fn supervise(mut tree: system::Tree, job: &Job<'_>) -> io::Result<Finished> {

@@ -77,6 +77,10 @@ pub struct Skeleton {
     pub tested: Vec<usize>,
     /// For each choice, how many calls come before it in the text.
     pub choices: Vec<usize>,
+    /// It ends in a subshell as it does in a shell of its own, and leaves no process behind.
+    pub fits_subshell: bool,
+    /// It cannot tell one failure from another, so a missing program has the fate of a failed one.
+    pub sees_only_failure: bool,
 }
 
 /// One place in a step where a program or a script is started.

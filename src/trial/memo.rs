@@ -24,6 +24,9 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
 
     fn slot(&self, key: &K) -> Arc<OnceLock<V>> {
         let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        slots.entry(key.clone()).or_default().clone()
+        match slots.get(key) {
+            Some(slot) => slot.clone(),
+            None => slots.entry(key.clone()).or_default().clone(),
+        }
     }
 }

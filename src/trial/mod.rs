@@ -5,24 +5,26 @@
 //! and a bare environment, and on Linux the OS confines it as well. Equal skeletons share their
 //! trials, since each would give the same.
 
+mod errand;
 mod memo;
 mod read;
+mod resident;
 mod world;
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use self::errand::Errand;
 use self::memo::Memo;
 pub use self::read::Unread;
+use self::resident::Resident;
 pub use self::world::{Event, Fault, Injection, Passes, Switch, World};
-use crate::error::{Error, Result};
-use crate::launch::invocation::{Invocation, RunOptions};
-use crate::process::{DEFAULT_TIMEOUT, Finished, Streams};
+use crate::error::Result;
+use crate::launch::invocation::Invocation;
+use crate::process::{DEFAULT_TIMEOUT, Finished};
 use crate::script::{Skeleton, protocol};
 use crate::step::Step;
-use crate::workspace::confine;
-use crate::workspace::folder::Folder;
 use crate::workspace::scratch::Scratch;
 
 /// A skeleton that is still running after this long with a call that hangs, hangs too.
@@ -39,15 +41,24 @@ pub enum Extent {
 pub struct Lab<'s> {
     pub extent: Extent,
     scratch: &'s Scratch,
-    benches: Memo<String, Arc<Bench>>,
+    benches: Memo<Arc<Setup>, Arc<Bench>>,
     scripts: read::Scripts,
+    /// Those that no trial is using, by how they were started.
+    residents: Mutex<HashMap<Arc<Invocation>, Vec<Resident>>>,
 }
 
 /// One skeleton under one launch.
 pub struct Bench {
+    setup: Arc<Setup>,
+    /// How to start a resident that can run the skeleton, and its text.
+    resident: Option<(Arc<Invocation>, String)>,
+    trials: Memo<World, Result<Arc<Trial>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Setup {
     invocation: Invocation,
     files: Vec<(String, String)>,
-    trials: Memo<World, Result<Arc<Trial>>>,
 }
 
 /// One run of a skeleton.
@@ -63,74 +74,60 @@ impl<'s> Lab<'s> {
             scratch,
             benches: Memo::default(),
             scripts: read::Scripts::default(),
+            residents: Mutex::default(),
         }
     }
 
-    /// For many steps at once, which then share most of their trials.
+    /// For many steps at once, which then share most of their trials. A trial keeps no output.
     pub fn slicing(scratch: &'s Scratch) -> Self {
         Self { extent: Extent::Slice, ..Self::new(scratch) }
     }
 
     pub fn bench(&self, step: &Step<'_>, skeleton: &Skeleton) -> Result<Arc<Bench>> {
         let invocation = step.invocation(&skeleton.text)?;
-        let key = format!("{invocation:?}{:?}", skeleton.files);
-        Ok(self.benches.get(&key, || {
-            let files = skeleton.files.clone();
-            Arc::new(Bench { invocation, files, trials: Memo::default() })
+        let setup = Arc::new(Setup { invocation, files: skeleton.files.clone() });
+        Ok(self.benches.get(&setup, || {
+            let may_share = self.extent == Extent::Slice && skeleton.fits_subshell;
+            let resident = may_share.then(|| resident::invocation(step)).flatten();
+            let resident = resident.map(|start| (Arc::new(start), skeleton.text.clone()));
+            Arc::new(Bench { setup: setup.clone(), resident, trials: Memo::default() })
         }))
     }
 
     pub fn run(&self, bench: &Bench, world: &World) -> Result<Arc<Trial>> {
         bench.trials.get(world, || {
-            let hangs = world.injection.is_some_and(|injection| injection.fault == Fault::Hangs);
-            let timeout = if hangs { HANG } else { DEFAULT_TIMEOUT };
-            let errand = Errand {
-                invocation: &bench.invocation,
-                files: &bench.files,
-                env: world.variables(),
-                timeout,
+            let (finished, events) = match self.ask_resident(bench, world) {
+                Some(ended) => ended,
+                None => self.start_anew(&bench.setup, world)?,
             };
-            let (finished, events) = errand.run(self.scratch, protocol::EVENTS)?;
-            Ok(Arc::new(Trial {
-                finished,
-                events: events.lines().filter_map(Event::read).collect(),
-            }))
+            let events = events.lines().filter_map(Event::read).collect();
+            Ok(Arc::new(Trial { finished, events }))
         })
     }
-}
 
-/// A process that runs only exitproof's own code.
-struct Errand<'a> {
-    invocation: &'a Invocation,
-    files: &'a [(String, String)],
-    env: BTreeMap<String, String>,
-    timeout: Duration,
-}
-
-impl Errand<'_> {
-    /// Gives how it ended, and what it wrote to the file `result`.
-    fn run(&self, scratch: &Scratch, result: &str) -> Result<(Finished, String)> {
-        let mut folder = Folder::new(scratch)?;
-        folder.bare_environment();
-        folder.own_home()?;
-        folder.fill(self.files.iter().map(|(name, text)| (&**name, text.as_bytes(), false)))?;
-        folder.write(result, b"", false)?;
-        let program = self.invocation.locate(scratch);
-        let run = || {
-            // A background job may reach its call after the shell has ended.
-            let options = RunOptions {
-                program: &program,
-                dir: folder.path(),
-                env: &self.env,
-                timeout: self.timeout,
-                streams: Streams { linger: HANG, ..Streams::default() },
-            };
-            self.invocation.run(&folder, options)
+    fn start_anew(&self, setup: &Setup, world: &World) -> Result<(Finished, String)> {
+        let hangs = world.injection.is_some_and(|injection| injection.fault == Fault::Hangs);
+        let errand = Errand {
+            invocation: &setup.invocation,
+            files: &setup.files,
+            env: world.variables(),
+            timeout: if hangs { HANG } else { DEFAULT_TIMEOUT },
         };
-        let (finished, _) =
-            if confine::is_available() { confine::within(&folder, run)? } else { run() }?;
-        let written = std::fs::read(folder.path().join(result));
-        let written = written.map_err(|cause| Error::io("read", result.as_ref(), cause))?;
-        Ok((finished, String::from_utf8_lossy(&written).into_owned()))
+        errand.run(self.scratch, protocol::EVENTS)
+    }
+
+    /// `None` if the trial needs a start of its own, which then also names any failure.
+    fn ask_resident(&self, bench: &Bench, world: &World) -> Option<(Finished, String)> {
+        let (invocation, skeleton) = bench.resident.as_ref()?;
+        // These leave a process or files behind.
+        if world.injection.is_some_and(|it| it.fault == Fault::Hangs || it.passes != Passes::All) {
+            return None;
+        }
+        let residents = || self.residents.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = residents().get_mut(invocation).and_then(Vec::pop);
+        let mut resident = idle.or_else(|| Resident::start(invocation, self.scratch).ok())?;
+        let (outcome, events) = resident.run(skeleton, world).ok()?;
+        residents().entry(invocation.clone()).or_default().push(resident);
+        Some((Finished::silent(outcome), events))
     }
 }

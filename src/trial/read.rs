@@ -19,6 +19,9 @@ use crate::step::Step;
 /// The longest text that is read.
 const SIZE_LIMIT: usize = 1 << 20;
 
+/// A longer POSIX text is read anew each time, since every edit of it would stay in memory.
+const KEPT_LIMIT: usize = 2048;
+
 /// Why a step has no script.
 #[derive(Clone, Debug)]
 pub enum Unread {
@@ -31,7 +34,7 @@ pub enum Unread {
 
 type Read = Result<Arc<Script>, Unread>;
 
-/// PowerShell's scripts, by the shell's path, the text and the goal.
+/// Scripts, by the shell's path, the text and the goal.
 pub(super) type Scripts = Memo<(String, String, Goal), Read>;
 
 impl Lab<'_> {
@@ -40,29 +43,32 @@ impl Lab<'_> {
             let message = format!("it is longer than the limit of {} MiB", SIZE_LIMIT >> 20);
             return Err(Unread::Syntax(SyntaxError { offset: 0, message }));
         }
-        let script = match step.language() {
-            None => return Err(Unread::Dialect(step.shell.dialect.clone())),
-            Some(Language::Posix) if step.is_recipe() => posix::recipe(&step.text, goal),
-            Some(Language::Posix) => posix::script(&step.text, goal),
-            Some(Language::PowerShell) => {
-                let key = (step.path.to_owned(), step.text.clone(), goal);
-                return self.scripts.get(&key, || self.parse(step, &[&step.text], goal).remove(0));
-            }
+        let posix = |read: fn(&str, Goal) -> _| {
+            let script: Result<Script, _> = read(&step.text, goal);
+            script.map(Arc::new).map_err(Unread::Syntax)
         };
-        script.map(Arc::new).map_err(Unread::Syntax)
+        let key = || (step.path.to_owned(), step.text.clone(), goal);
+        match step.language() {
+            None => Err(Unread::Dialect(step.shell.dialect.clone())),
+            Some(Language::Posix) if step.is_recipe() => posix(posix::recipe),
+            Some(Language::Posix) if step.text.len() > KEPT_LIMIT => posix(posix::script),
+            Some(Language::Posix) => self.scripts.get(&key(), || posix(posix::script)),
+            Some(Language::PowerShell) => {
+                self.scripts.get(&key(), || self.parse(step, &[&step.text], goal).remove(0))
+            }
+        }
     }
 
     /// Has the PowerShell of `step` parse `texts` in one start, so that reading them needs none.
-    pub fn read_ahead(&self, step: &Step<'_>, texts: &[&str], goal: Goal) {
+    pub fn read_ahead(&self, step: &Step<'_>, texts: impl Iterator<Item = String>, goal: Goal) {
         if step.language() != Some(Language::PowerShell) {
             return;
         }
         let key = |text: &str| (step.path.to_owned(), text.to_owned(), goal);
-        let new = texts
-            .iter()
-            .copied()
-            .filter(|text| text.len() <= SIZE_LIMIT && !self.scripts.has(&key(text)));
-        let new = Vec::from_iter(new.collect::<IndexSet<_>>());
+        let new: IndexSet<_> = texts
+            .filter(|text| text.len() <= SIZE_LIMIT && !self.scripts.has(&key(text)))
+            .collect();
+        let new: Vec<_> = new.iter().map(String::as_str).collect();
         if !new.is_empty() {
             for (text, script) in new.iter().zip(self.parse(step, &new, goal)) {
                 let _ = self.scripts.get(&key(text), || script);

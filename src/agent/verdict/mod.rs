@@ -49,8 +49,7 @@ pub enum Ending {
 
 impl Ending {
     pub fn silent(outcome: Outcome) -> Self {
-        let (stdout, stderr) = Default::default();
-        Self::Finished(Finished { outcome, stdout, stderr, left_open: false })
+        Self::Finished(Finished::silent(outcome))
     }
 }
 

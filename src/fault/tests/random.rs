@@ -40,6 +40,8 @@ const LEAVES: &[&str] = &[
     "[ \"$rc\" = 0 -o $n -gt 1 ]",
     "exit $rc",
     "exit",
+    "P && exit 0",
+    "[ \"$rc\" = 0 ] || exit 0",
     "false",
     "set -e",
     "set +e",
@@ -79,6 +81,9 @@ const FRAMES: &[&str] = &[
     "( A\n)\nB",
     "v=$( A\n)\nB",
     "if A\nthen B\nfi",
+    "if [ \"$v\" ]; then\nA\nB\nfi",
+    "case $n in\n0) A\nB\n;;\nesac",
+    "! { A\nB\n}",
     "if ! { A\n}\nthen B\nelse exit 6\nfi",
     "for i in 1 2; do A\ndone\nB",
     "for i in 1 2; do { A\n} && break\ndone\nB",
@@ -146,15 +151,17 @@ fn real(step: &Step<'_>, programs: &[&str], failing: &str, scratch: &Scratch) ->
 #[case("dash")]
 fn a_skeleton_gives_the_status_of_its_script(#[case] shell: &str) {
     let scratch = Scratch::new().unwrap();
-    let lab = Lab::new(&scratch);
+    // The second runs most skeletons in a subshell.
+    let labs = [Lab::new(&scratch), Lab::slicing(&scratch)];
     let strategy = scripts([LEAVES, if shell == "bash" { BASH_LEAVES } else { &[] }].concat());
     let mut runner = TestRunner::deterministic();
     let mut outcomes = std::collections::BTreeSet::new();
     for round in 0..120 {
         let text = numbered(&strategy.new_tree(&mut runner).unwrap().current());
-        let step = step(shell, "file", &format!("{}{text}", ["", "set -e\n"][round % 2]));
-        let script = lab.read(&step, Goal::default()).unwrap();
-        let bench = lab.bench(&step, &script.skeleton).unwrap();
+        let (via, first) = [("file", ""), ("file", "set -e\n"), ("command", "")][round % 3];
+        let via = if shell == "bash" && round % 4 == 0 { "github-actions-shell" } else { via };
+        let step = step(shell, via, &format!("{first}{text}"));
+        let script = labs[0].read(&step, Goal::default()).unwrap();
         let names = script.calls.iter().map(|call| call.words[0].text.as_str());
         let programs: Vec<_> = names.clone().filter(|name| name.starts_with('p')).collect();
         let faults =
@@ -162,17 +169,28 @@ fn a_skeleton_gives_the_status_of_its_script(#[case] shell: &str) {
                 (Some(Injection { call, fault: Fault::Fails(Code(7)), passes: Passes::All }), name)
             });
         for (injection, failing) in faults.chain([(None, "none")]) {
-            let trial = lab.run(&bench, &World::default().with(injection)).unwrap();
             let expected = real(&step, &programs, failing, &scratch);
+            let [own, shared] = labs.each_ref().map(|lab| {
+                let bench = lab.bench(&step, &script.skeleton).unwrap();
+                lab.run(&bench, &World::default().with(injection)).unwrap()
+            });
             assert_eq!(
-                trial.finished.outcome, expected,
+                [own.finished.outcome, shared.finished.outcome],
+                [expected; 2],
                 "{failing} fails in:\n{}\n\n{}",
-                step.text, script.skeleton.text
+                step.text,
+                script.skeleton.text
             );
             outcomes.insert(expected);
         }
     }
     assert!(outcomes.len() >= 5, "{outcomes:?}");
+}
+
+/// Whether `step` also succeeds when it does not leave early.
+fn succeeds_to_its_end(step: &Step<'_>, lab: &Lab<'_>) -> bool {
+    let step = step.with_text(step.text.replace("exit 0", ":"));
+    Sweep::new(lab, step, Goal::default(), &AnyFailure).unwrap().check_control().is_ok()
 }
 
 #[test]
@@ -199,6 +217,7 @@ fn a_call_has_the_same_fate_in_its_slice_as_in_the_whole_script() {
                 [Fate::Lost(_), Fate::Lost(_)] => compared[1] += 1,
                 // A slice may succeed where another line always fails.
                 [Fate::CannotTell(_), _] => {}
+                [Fate::Arrives(_), Fate::Lost(_)] if !succeeds_to_its_end(&step, &labs[0]) => {}
                 _ => panic!("call {call} has the fates {fates:?} in:\n{}", step.text),
             }
         }

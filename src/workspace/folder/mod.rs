@@ -13,6 +13,7 @@ use super::probe::{self, program};
 use super::scratch::Scratch;
 use super::trace::TraceEntry;
 use crate::error::{Error, Result};
+use crate::process::dialogue::Dialogue;
 use crate::process::{self, Attempt, Finished, Job, secret, system};
 
 /// Where in a lane the stand-ins for names on PATH are. A cell that empties its working folder
@@ -68,21 +69,25 @@ impl<'s> Folder<'s> {
     }
 
     pub(super) fn lane(&self) -> &Lane {
-        self.lane.as_ref().expect("only drop takes the lane")
+        self.lane.as_ref().expect("only its end takes the lane")
     }
 
     /// Gives later runs an empty home folder, and returns its path.
     pub fn own_home(&mut self) -> Result<PathBuf> {
         let home = self.lane().path.join(lane::OWN).join("home");
-        let variables = environment::home(&home).map_err(|e| Error::io("create", &home, e))?;
-        self.variables.extend(variables);
-        Ok(home)
+        self.set_home(&home).map(|()| home)
     }
 
     /// Gives later runs nothing of the caller's environment but PATH and what a shell needs to
-    /// start.
-    pub fn bare_environment(&mut self) {
+    /// start. Their home is their temporary folder.
+    pub fn bare_environment(&mut self) -> Result<()> {
         self.inherit = Inherit::Bare;
+        self.set_home(&self.lane().path.join(lane::TEMPORARY))
+    }
+
+    fn set_home(&mut self, home: &Path) -> Result<()> {
+        self.variables.extend(environment::home(home).map_err(|e| Error::io("create", home, e))?);
+        Ok(())
     }
 
     /// Gives later runs the files, such as GITHUB_OUTPUT, that the host behind `via` gives a step.
@@ -151,6 +156,35 @@ impl<'s> Folder<'s> {
 
     /// As [`Self::run`], for a caller to whom a program that cannot start is a result.
     pub fn attempt(&self, job: Job<'_>) -> Result<Attempt<(Finished, Vec<TraceEntry>)>> {
+        let finished = match self.with_environment(job, process::attempt)? {
+            Attempt::Ran(finished) => finished,
+            Attempt::Refused(error) => return Ok(Attempt::Refused(error)),
+        };
+        let trace = self.lane().take_trace();
+        let mut trace = trace.map_err(|cause| Error::io("read", "the trace".as_ref(), cause))?;
+        for call in &mut trace {
+            secret::mask_words(&mut call.args);
+            // Only a name from `--as` can hold a value. A stand-in's must still match its stub.
+            if call.program != probe::NAME && !self.names.contains(&call.program) {
+                call.program = secret::mask(&call.program).into_owned();
+            }
+        }
+        Ok(Attempt::Ran((finished, trace)))
+    }
+
+    /// Starts `job` as [`Self::run`] does, and leaves it running.
+    pub fn converse(&self, job: Job<'_>) -> Result<Dialogue> {
+        let program = job.program;
+        let dialogue = self.with_environment(job, |job| Dialogue::start(&job));
+        dialogue.map_err(|cause| Error::io("run", program, cause))
+    }
+
+    /// Gives the folder to no other run. It goes with the scratch folder.
+    pub fn keep(mut self) {
+        self.lane = None;
+    }
+
+    fn with_environment<T>(&self, job: Job<'_>, start: impl FnOnce(Job<'_>) -> T) -> T {
         let given = job.env.iter().rfind(|(name, _)| environment::is_path(name));
         let stand_ins = self.stand_ins();
         let path = match (given, self.precedence) {
@@ -178,20 +212,7 @@ impl<'s> Folder<'s> {
             env.push(("BASH_ENV".as_ref(), "${EXITPROOF_STAND_INS}/.bash_env".as_ref()));
         }
 
-        let finished = match process::attempt(Job { env, ..job })? {
-            Attempt::Ran(finished) => finished,
-            Attempt::Refused(error) => return Ok(Attempt::Refused(error)),
-        };
-        let trace = self.lane().take_trace();
-        let mut trace = trace.map_err(|cause| Error::io("read", "the trace".as_ref(), cause))?;
-        for call in &mut trace {
-            secret::mask_words(&mut call.args);
-            // Only a name from `--as` can hold a value. A stand-in's must still match its stub.
-            if call.program != probe::NAME && !self.names.contains(&call.program) {
-                call.program = secret::mask(&call.program).into_owned();
-            }
-        }
-        Ok(Attempt::Ran((finished, trace)))
+        start(Job { env, ..job })
     }
 }
 

@@ -154,7 +154,7 @@ fn a_bare_environment_has_only_the_cells_own_variables() {
     let mut folder = Folder::new(&scratch).unwrap();
     let text = r#"echo "${CARGO_MANIFEST_DIR:+inherited} $HOME"; exitwith 0"#;
     assert!(output(&folder, text).starts_with("inherited"));
-    folder.bare_environment();
+    folder.bare_environment().unwrap();
     let home = folder.own_home().unwrap();
     assert_eq!(output(&folder, text), format!(" {}\n", home.display()));
 }

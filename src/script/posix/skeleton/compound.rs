@@ -1,6 +1,7 @@
 //! Groups, conditionals and loops.
 
 use super::condition::Brackets;
+use super::effects::KEPT_STATUS;
 use super::value::{Quoting, is_pattern};
 use super::variables::{UNKNOWN, Value, is_number};
 use super::{Context, Generator, Hoist};
@@ -96,7 +97,7 @@ impl Generator {
         };
         // `_with` puts back the status that the counter's assignment replaces.
         format!(
-            "{{ _status=$?; {passes}=0; _with $_status && :; {} {}; do {passes}=$(({passes} + 1)); \
+            "{{ _status={KEPT_STATUS}; {passes}=0; _with $_status && :; {} {}; do {passes}=$(({passes} + 1)); \
              if [ ${passes} -gt 2 ] && {is_switch}; then break; fi; \
              if [ ${passes} -gt {PASS_LIMIT} ]; then _endless; fi; {}; done; }}",
             if until { "until" } else { "while" },

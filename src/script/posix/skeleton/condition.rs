@@ -3,6 +3,7 @@
 //! Each becomes a function that gets the operands as arguments, so that `$?` is read before
 //! anything else runs, and so that `set -e` sees one command.
 
+use super::effects::KEPT_STATUS;
 use super::value::{Quoting, Values, is_pattern};
 use super::variables::is_number;
 use super::{Choice, Context, Generator};
@@ -173,6 +174,7 @@ impl Generator {
     /// A choice that is false whenever the program or script `subject` is made to be missing.
     pub(super) fn exists(&mut self, operator: &str, subject: &Word) -> String {
         let choice = self.choice_on(operator, &[subject]);
+        self.reads_code = true;
         self.choices[choice].subject = Some(subject.shown(&self.frame.text).text);
         format!("_exists {choice}{}", subject_mark(choice))
     }
@@ -250,11 +252,11 @@ impl Generator {
                 patterns.iter().map(|pattern| self.pattern(subject, pattern)).collect();
             selector += &format!("; elif {}; then _arm={number}", tests.join(" || "));
             let body = self.perhaps(|own| own.list(body, Context { hoist: None, ..context }));
-            bodies += &format!("{number}) {body} ;; ");
+            bodies += &format!("({number}) {body} ;; ");
         }
         // The arms see the status that was there before.
         let function = self.define(&format!("_arm=; {selector}; fi; return \"$1\""));
-        format!("{{ {function} $?{} && :; case $_arm in {bodies}esac; }}", value.text)
+        format!("{{ {function} {KEPT_STATUS}{} && :; case $_arm in {bodies}esac; }}", value.text)
     }
 
     fn pattern(&mut self, subject: &Word, pattern: &Word) -> String {

@@ -46,6 +46,7 @@ impl Generator {
             is_awaited: false,
         };
         self.scope.jobs.push(job);
+        self.needs_own_shell = true;
     }
 
     pub(super) fn wait(&mut self, command: &Command, args: &[Word], context: Context) -> String {

@@ -1,12 +1,12 @@
 //! Lists, pipelines and redirections.
 
-use super::sections::TopStatement;
+use super::sections::Generated;
 use super::value::Quoting;
 use super::{Context, Generator, Hoist, Piece, SIZE_LIMIT};
 use crate::script::Purpose;
 use crate::script::posix::causes;
 use crate::script::posix::tree::{
-    self, Command, End, Join, Kind, PartKind, Pipeline, Redirect, Statement,
+    Command, End, Join, Kind, PartKind, Pipeline, Redirect, Statement,
 };
 
 /// Files through which a step gives values to later ones.
@@ -25,33 +25,27 @@ impl Generator {
                 // A job's status matters where it is waited for, not here.
                 self.met.truncate(start);
                 self.start_job(piece.calls, statement, at, context);
-                texts.push(format!("{{ {} & }}", piece.text));
                 calls.push(Vec::new());
             } else {
-                texts.push(piece.text);
                 calls.push(piece.calls);
             }
+            texts.push(piece.text);
         }
         self.blame_sequence(list, &calls, &errexit_off, context);
+        // Steps that differ only in how much they print then share a skeleton.
+        texts.dedup_by(|next, last| next == ":" && last == ":");
         if texts.is_empty() { ":".to_owned() } else { texts.join("; ") }
     }
 
     fn listed(&mut self, statement: &Statement, context: Context) -> Piece {
         let known = self.calls.len();
-        self.lists += 1;
-        let piece = self.piece(|own| own.statement(statement, context));
-        self.lists -= 1;
-        if self.lists == 0 {
-            let mut is_shared = matches!(statement.end, End::Ampersand(_));
-            tree::walk(std::slice::from_ref(statement), &mut |command| {
-                is_shared |= matches!(command.kind, Kind::Function { .. });
-            });
-            self.top.push(TopStatement {
-                start: statement.span.start,
-                skeleton: piece.text.clone(),
-                calls: known..self.calls.len(),
-                is_shared,
-            });
+        let mut piece = self.piece(|own| own.statement(statement, context));
+        if matches!(statement.end, End::Ampersand(_)) {
+            piece.text = format!("{{ {} & }}", piece.text);
+        }
+        if self.frame.starts_step() && !context.in_function && self.variables.is_settled {
+            let own = Generated { skeleton: piece.text.clone(), calls: known..self.calls.len() };
+            self.statements.insert(statement.span.start, own);
         }
         piece
     }
@@ -163,6 +157,7 @@ impl Generator {
                 let PartKind::ProcessInput(list) = &part.kind else { return None };
                 let piece = self.captured(list, context);
                 self.blame(&piece.calls, causes::PROCESS_SUBSTITUTION, &part.span, []);
+                self.needs_own_shell = true;
                 Some(format!(" < <( {})", piece.text))
             }
             _ => None,

@@ -8,6 +8,7 @@ mod blame;
 mod call;
 mod compound;
 mod condition;
+mod effects;
 mod jobs;
 mod list;
 mod sections;
@@ -23,7 +24,6 @@ use indexmap::IndexSet;
 
 use self::call::Functions;
 use self::jobs::Job;
-use self::sections::TopStatement;
 use self::variables::Variables;
 use super::frame::Frame;
 use crate::script::slice::Slices;
@@ -37,12 +37,20 @@ pub fn generate(frames: &[(&str, Rc<Frame>)], goal: Goal) -> Result<Script, Synt
     // How a variable is read depends on every assignment to it, so a first pass learns those.
     let learnt = Generator::run(frames, goal, Variables::default())?.0.variables.settled();
     let (generator, text) = Generator::run(frames, goal, learnt)?;
-    let Generator { calls, opaque, tested, choices, slices, .. } = generator;
+    let Generator { calls, opaque, tested, choices, slices, needs_own_shell, reads_code, .. } =
+        generator;
     // A recipe's lines do not run in one shell.
     let is_whole = matches!(frames, [("", frame)] if frame.starts_step());
     let slices = if is_whole { slices } else { Slices::default() };
     let choices = choices.iter().map(|choice| choice.calls_before).collect();
-    let skeleton = Skeleton { text, files: Vec::new(), tested: Vec::from_iter(tested), choices };
+    let skeleton = Skeleton {
+        text,
+        files: Vec::new(),
+        tested: Vec::from_iter(tested),
+        choices,
+        fits_subshell: is_whole && !needs_own_shell,
+        sees_only_failure: !reads_code,
+    };
     Ok(Script { skeleton, calls, opaque, slices })
 }
 
@@ -57,10 +65,13 @@ struct Generator {
     /// The calls met so far, again for each use of their function. A construct's are a range.
     met: Vec<usize>,
     size: usize,
-    /// How many lists are being generated, one within another.
-    lists: usize,
-    top: Vec<TopStatement>,
+    /// The statements of the step's own text, by their start.
+    statements: HashMap<usize, sections::Generated>,
     slices: Slices,
+    /// It has a job, a trap, or a way to end that a subshell takes otherwise.
+    needs_own_shell: bool,
+    /// It reads a status as a number, or asks whether a program exists.
+    reads_code: bool,
     scope: Scope,
 }
 
@@ -137,9 +148,10 @@ impl Generator {
             variables,
             met: Vec::new(),
             size: 0,
-            lists: 0,
-            top: Vec::new(),
+            statements: HashMap::new(),
             slices: Slices::default(),
+            needs_own_shell: false,
+            reads_code: false,
             scope: Scope::default(),
         };
         let lines =
@@ -163,9 +175,8 @@ impl Generator {
         for trap in scope.traps {
             self.add_suspect(&body.calls, &trap);
         }
-        if depth == 0 && frame.starts_step() {
-            let top = std::mem::take(&mut self.top);
-            self.slices = sections::slices(&frame.text, top, &scope.definitions);
+        if depth == 0 && frame.starts_step() && self.variables.is_settled {
+            self.slices = sections::slices(frame, &self.statements, &body.text, &scope.definitions);
         }
         let own = format!(
             "{}{}{}",

@@ -1,111 +1,189 @@
-//! Tells, from their skeletons, which top-level statements of a text depend on each other.
+//! Tells, from their skeletons, which statements of a text depend on each other.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::script::slice::{Section, Slice, Slices};
+use super::effects::{Effects, Reader, words};
+use crate::script::posix::frame::Frame;
+use crate::script::posix::tree::{self, End, Kind, Redirect, Statement};
+use crate::script::slice::{self, Role, Section, Slices};
 
-/// Each slice repeats the shared text, so past this many bytes in all a step is judged whole.
+/// Each slice repeats the settings, so past this many bytes in all a step is judged whole.
 const SIZE_LIMIT: usize = 64 << 20;
 
-/// A statement that nothing stands around.
-pub struct TopStatement {
-    pub start: usize,
+/// What was generated for a statement of the step's own text, outside its functions.
+#[derive(Clone)]
+pub struct Generated {
     pub skeleton: String,
     pub calls: Range<usize>,
-    /// It is in the background, or defines a function.
-    pub is_shared: bool,
 }
 
-/// `definitions` are the skeleton's functions, each of which starts with its name.
-pub fn slices(text: &str, statements: Vec<TopStatement>, definitions: &[String]) -> Slices {
-    let lines = by_line(text, statements);
-    let skeletons: Vec<_> = lines.iter().map(|line| &line.skeleton).chain(definitions).collect();
-    let groups = groups(&skeletons);
-    let is_shared = |index: usize| match lines.get(index) {
-        Some(line) => line.is_shared || ends_text(&line.skeleton) || reaches_out(&line.skeleton),
-        None => reaches_out(skeletons[index]),
-    };
-    let shared: HashSet<_> =
-        (0..groups.len()).filter(|&index| is_shared(index)).map(|index| groups[index]).collect();
+/// The statements of one line. Each here-document stays with its command that way.
+struct Line<'a> {
+    statements: &'a [Statement],
+    own: Generated,
+}
 
-    let sections = lines.iter().enumerate().map(|(index, line)| Section {
-        span: line.start..lines.get(index + 1).map_or(text.len(), |next| next.start),
-        calls: line.calls.clone(),
-        slice: match groups[index] {
-            group if shared.contains(&group) => Slice::Shared,
-            group => Slice::Own(group),
-        },
-        is_quiet: line.skeleton == ":"
-            || (line.skeleton.starts_with("set ") && !line.skeleton.contains([';', '&', '|'])),
+struct Slicer<'a> {
+    text: &'a str,
+    /// By the start of each statement.
+    generated: &'a HashMap<usize, Generated>,
+    reader: Reader<'a>,
+    statements: Vec<slice::Statement>,
+}
+
+/// `body` and `definitions` are the whole skeleton.
+pub fn slices(
+    frame: &Frame,
+    generated: &HashMap<usize, Generated>,
+    body: &str,
+    definitions: &[String],
+) -> Slices {
+    let text = &frame.text;
+    let lines = lines(frame, generated);
+    let reader = Reader::new(body, definitions);
+    let mut slicer = Slicer { text, generated, reader, statements: Vec::new() };
+    let effects: Vec<_> = lines.iter().map(|line| slicer.reader.of(&line.own.skeleton)).collect();
+    let mut writers = HashMap::<_, usize>::new();
+    for state in effects.iter().flat_map(|own| &own.writes) {
+        *writers.entry(*state).or_default() += 1;
+    }
+
+    let mut sections = Vec::new();
+    // Without the rest of the text, a setting that depends on it could turn out otherwise.
+    let mut are_settings_fixed = true;
+    for (index, (line, own)) in lines.iter().zip(&effects).enumerate() {
+        let skeleton = &line.own.skeleton;
+        let role = role(line, own, own.writes.iter().all(|state| writers[state] == 1));
+        let next = lines.get(index + 1).map(|next| next.statements[0].span.start);
+        if role == Role::Setting {
+            are_settings_fixed &= own.reads.is_empty() && !own.reads_status;
+        } else if are_settings_fixed {
+            let after = effects.get(index + 1).map_or(After::Nothing, After::of);
+            slicer.descend(line.statements, after);
+        }
+        sections.push(Section {
+            span: line.statements[0].span.start..next.unwrap_or(text.len()),
+            calls: line.own.calls.clone(),
+            role,
+            reads: Vec::from_iter(own.reads.iter().copied()),
+            writes: Vec::from_iter(own.writes.iter().copied()),
+            // `set` and a function's definition give 0 whatever came before.
+            reads_status: own.reads_status && !skeleton.starts_with("trap "),
+            is_quiet: skeleton == ":"
+                || (skeleton.starts_with("set ") && !skeleton.contains([';', '&', '|'])),
+        });
+    }
+    let settings = sections.iter().filter(|section| section.role == Role::Setting);
+    let each = sections.len() + settings.map(|section| section.span.len()).sum::<usize>();
+    if each * sections.len() > SIZE_LIMIT {
+        return Slices::default();
+    }
+    Slices { sections, statements: slicer.statements }
+}
+
+fn lines<'a>(frame: &'a Frame, generated: &HashMap<usize, Generated>) -> Vec<Line<'a>> {
+    let lines = frame.list.chunk_by(|_, next| {
+        let before = frame.text[..next.span.start].trim_end_matches([' ', '\t']);
+        !before.ends_with('\n') || before.ends_with("\\\n")
     });
-    let sections: Vec<_> = sections.collect();
-    let shared = sections.iter().filter(|section| section.slice == Slice::Shared);
-    let each = sections.len() + shared.map(|section| section.span.len()).sum::<usize>();
-    if each * sections.len() > SIZE_LIMIT { Slices::default() } else { Slices(sections) }
+    let line = |statements: &'a [Statement]| {
+        let parts: Vec<_> = statements.iter().map(|own| &generated[&own.span.start]).collect();
+        let skeleton = Vec::from_iter(parts.iter().map(|part| &*part.skeleton)).join("; ");
+        let calls = parts[0].calls.start..parts[parts.len() - 1].calls.end;
+        Line { statements, own: Generated { skeleton, calls } }
+    };
+    lines.map(line).collect()
 }
 
-/// Joins the statements of one line, so that each here-document stays with its command.
-fn by_line(text: &str, statements: Vec<TopStatement>) -> Vec<TopStatement> {
-    let mut lines: Vec<TopStatement> = Vec::new();
-    for statement in statements {
-        let before = text[..statement.start].trim_end_matches([' ', '\t']);
-        let starts_line = before.ends_with('\n') && !before.ends_with("\\\n");
-        match lines.last_mut().filter(|_| !starts_line) {
-            Some(line) => {
-                line.skeleton += &format!("; {}", statement.skeleton);
-                line.calls.end = statement.calls.end;
-                line.is_shared |= statement.is_shared;
+fn role(line: &Line<'_>, effects: &Effects, is_only_writer: bool) -> Role {
+    let skeleton = &line.own.skeleton;
+    let mut defines = false;
+    tree::walk(line.statements, &mut |command| {
+        defines |= matches!(command.kind, Kind::Function { .. });
+    });
+    let is_plain = !["&&", "||", "if ", "case "].iter().any(|mark| skeleton.contains(mark));
+    let ends = |word| word == "return" || (is_plain && ["exit", "false"].contains(&word));
+    let takes_output = skeleton.split_once('=').is_some_and(|(name, value)| {
+        name.starts_with("_v") && value.starts_with("\"$( _call ") && !value.contains([';', '='])
+    });
+    match () {
+        () if defines || effects.sets => Role::Setting,
+        () if words(skeleton).any(ends) => Role::Ends,
+        () if effects.leaves => Role::Leaves,
+        () if takes_output && is_plain && is_only_writer => Role::Source,
+        () => Role::Plain,
+    }
+}
+
+/// What follows a statement.
+#[derive(Clone, Copy, PartialEq)]
+enum After {
+    Nothing,
+    ReadsStatus,
+    ReplacesStatus,
+}
+
+impl After {
+    fn of(next: &Effects) -> Self {
+        if next.reads_status { Self::ReadsStatus } else { Self::ReplacesStatus }
+    }
+}
+
+impl Slicer<'_> {
+    /// Notes each statement of `list` and of its branches that can be run alone.
+    fn descend(&mut self, list: &[Statement], after_list: After) {
+        let generated = self.generated;
+        let parts = list.iter().filter_map(|own| Some((own, generated.get(&own.span.start)?)));
+        let parts: Vec<_> =
+            parts.map(|(it, own)| (it, own, self.reader.of(&own.skeleton))).collect();
+        for (index, (statement, own, effects)) in parts.iter().enumerate() {
+            let after = parts.get(index + 1).map_or(after_list, |(.., next)| After::of(next));
+            if own.calls.is_empty() || matches!(statement.end, End::Ampersand(_)) {
+                continue;
             }
-            None => lines.push(statement),
+            if self.stands_alone(statement, &own.skeleton, effects) {
+                self.statements.push(slice::Statement {
+                    span: statement.span.clone(),
+                    calls: own.calls.clone(),
+                    is_last: after == After::Nothing,
+                    leaves_no_trace: effects.writes.is_empty() && after != After::ReadsStatus,
+                });
+            }
+            self.descend_into(statement, after);
         }
     }
-    lines
-}
 
-fn words(skeleton: &str) -> impl Iterator<Item = &str> {
-    skeleton.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-}
-
-/// For each skeleton, the first one to which variables and functions connect it.
-fn groups(skeletons: &[&String]) -> Vec<usize> {
-    let names = |index: usize| {
-        words(skeletons[index]).filter(|word| word.starts_with("_v") || word.starts_with("_f"))
-    };
-    let mut users = HashMap::<_, Vec<_>>::new();
-    for index in 0..skeletons.len() {
-        names(index).for_each(|name| users.entry(name).or_default().push(index));
-    }
-    let mut groups = Vec::from_iter(0..skeletons.len());
-    for first in 0..skeletons.len() {
-        let mut open = vec![first];
-        while let Some(index) = open.pop() {
-            for user in names(index).filter_map(|name| users.remove(name)).flatten() {
-                groups[user] = first;
-                open.push(user);
+    /// A branch has the same options, and the same exemptions from them, as the command around it.
+    fn descend_into(&mut self, statement: &Statement, after: After) {
+        let Some(command) = statement.sole() else { return };
+        let feeds = |to: &Redirect| {
+            !matches!(to, Redirect::Output(_) | Redirect::Merge | Redirect::Other(_))
+        };
+        if statement.pipelines[0].negated || command.redirects.iter().any(feeds) {
+            return;
+        }
+        match &command.kind {
+            Kind::Group(list) => self.descend(list, after),
+            Kind::If { branches, otherwise } => {
+                branches.iter().for_each(|(_, body)| self.descend(body, after));
+                self.descend(otherwise, after);
             }
+            Kind::Case { arms, .. } => arms.iter().for_each(|(_, body)| self.descend(body, after)),
+            Kind::For { body, .. } | Kind::While { body, .. } => {
+                self.descend(body, After::ReadsStatus);
+            }
+            _ => {}
         }
     }
-    groups
-}
 
-/// Whether it may change how the shell goes on, or reads what another statement has left.
-fn reaches_out(skeleton: &str) -> bool {
-    let shared = ["set", "shopt", "trap", "wait", "jobs", "PIPESTATUS", "pipestatus"];
-    let words: Vec<_> = words(skeleton).collect();
-    // An `exit 1` that no call's failure leads to cannot hide one.
-    let may_hide = |(index, word): (usize, &&str)| {
-        let code = words.get(index + 1).and_then(|code| code.parse::<u8>().ok());
-        *word == "exit" && code.is_none_or(|code| code == 0)
-    };
-    words.iter().any(|word| shared.contains(word))
-        || words.iter().enumerate().any(may_hide)
-        || ["$?", "${?", "$!", "${!", " & "].iter().any(|mark| skeleton.contains(mark))
-}
-
-/// Whether a top-level statement may be the text's last, whatever else happens.
-fn ends_text(skeleton: &str) -> bool {
-    let is_plain =
-        !skeleton.contains("&&") && !skeleton.contains("||") && !skeleton.contains("if ");
-    words(skeleton).any(|word| word == "return" || (is_plain && ["exit", "false"].contains(&word)))
+    /// Whether it does the same where the variables that others set are not known.
+    fn stands_alone(&self, statement: &Statement, skeleton: &str, effects: &Effects) -> bool {
+        let has_document = self.text[statement.span.clone()].replace("<<<", "").contains("<<");
+        let jumps = words(skeleton).any(|word| ["break", "continue", "return"].contains(&word));
+        let has_state = !effects.reads.is_empty() || !effects.writes.is_empty();
+        let is_tied =
+            has_document || jumps || effects.reads_status || (effects.chooses && has_state);
+        !is_tied && effects.reads.is_disjoint(&effects.writes)
+    }
 }

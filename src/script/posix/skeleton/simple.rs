@@ -132,6 +132,7 @@ impl Generator {
     }
 
     fn leave(&mut self, name: &str, code: Option<&Word>, context: Context) -> String {
+        self.needs_own_shell |= name == "return" && !context.in_function;
         match code {
             None => name.to_owned(),
             Some(code) if self.is_numeric(&code.parts) => {
@@ -266,6 +267,7 @@ impl Generator {
         let start = self.met.len();
         let piece = self.piece(|own| own.within(&frame, Context { hoist: None, ..context }));
         self.met.truncate(start);
+        self.needs_own_shell = true;
         self.blame_trap(command, &frame, &piece.calls);
         format!("trap {}{events}", crate::quote::posix(&piece.text))
     }

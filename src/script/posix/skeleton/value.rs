@@ -160,6 +160,8 @@ impl Generator {
 
     fn parameter(&mut self, parameter: &Parameter, context: Context, out: &mut Values) -> String {
         let Parameter { name, prefix, subscript, operator, operand } = parameter;
+        self.needs_own_shell |= operator.ends_with('?');
+        self.reads_code |= ["?", "PIPESTATUS", "pipestatus"].contains(&name.as_str());
         let index = subscript.as_deref().map(|parts| tree::literal(parts).unwrap_or_default());
         if ["PIPESTATUS", "pipestatus"].contains(&name.as_str()) && prefix.is_none() {
             let index = index.as_deref().unwrap_or("0");

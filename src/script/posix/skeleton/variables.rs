@@ -9,6 +9,8 @@ pub const UNKNOWN: &str = "U";
 
 #[derive(Default)]
 pub struct Variables {
+    /// The first pass is over.
+    pub is_settled: bool,
     /// From the first pass.
     known: Facts,
     learning: Facts,
@@ -48,7 +50,7 @@ impl Variables {
             textual.extend(facts.feeds.remove(&name).unwrap_or_default());
             facts.textual.insert(name);
         }
-        Self { known: facts, ..Self::default() }
+        Self { known: facts, is_settled: true, ..Self::default() }
     }
 
     /// Notes an assignment, and gives the variable's name in the skeleton.

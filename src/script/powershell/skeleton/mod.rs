@@ -56,7 +56,7 @@ pub fn generate<'t>(survey: &Survey<'t>) -> Generated<'t> {
     if calls.iter().any(|&call| survey.role(call) == Some(&Role::Script)) {
         files.push(("script.ps1".to_owned(), include_str!("script.ps1").to_owned()));
     }
-    Generated { skeleton: Skeleton { text, files, tested: Vec::new(), choices }, calls, opaque }
+    Generated { skeleton: Skeleton { text, files, choices, ..Skeleton::default() }, calls, opaque }
 }
 
 impl<'t> Generator<'_, 't> {
