@@ -45,10 +45,21 @@ const PATH_LIMIT: usize = 7600;
 /// What a shell needs to start, and to find its own parts. Compared in upper case.
 #[rustfmt::skip]
 const NEEDED: &[&str] = &[
-    "LD_LIBRARY_PATH", "DOTNET_ROOT", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT",
+    "LD_LIBRARY_PATH", "DOTNET_ROOT",
     "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "OS", "PROCESSOR_ARCHITECTURE",
     "PROGRAMDATA", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMW6432",
     "PSMODULEANALYSISCACHEPATH",
+];
+
+/// These take a seventh off a short run of PowerShell, and spare bash its locale and its user.
+const QUICK_START: [(&str, &str); 7] = [
+    ("DOTNET_EnableDiagnostics", "0"),
+    ("DOTNET_EnableWriteXorExecute", "0"),
+    ("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1"),
+    ("DOTNET_TC_CallCounting", "0"),
+    ("DOTNET_TieredPGO", "0"),
+    ("LC_CTYPE", "C"),
+    ("SHELL", "/bin/sh"),
 ];
 
 pub type Variables = Vec<(OsString, OsString)>;
@@ -60,7 +71,9 @@ pub fn for_cells() -> Variables {
 
 /// As [`for_cells`], with only what a shell needs to start.
 pub fn bare() -> Variables {
-    inherited(|name| NEEDED.iter().any(|needed| name.eq_ignore_ascii_case(needed)))
+    let mut variables = inherited(|name| NEEDED.iter().any(|own| name.eq_ignore_ascii_case(own)));
+    variables.extend(QUICK_START.map(|(name, value)| (name.into(), value.into())));
+    variables
 }
 
 fn inherited(keep: impl Fn(&OsStr) -> bool) -> Variables {
