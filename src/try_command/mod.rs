@@ -102,7 +102,7 @@ impl Request {
         if self.expect == Some(Expectation::Nonzero) {
             record.cells.iter_mut().for_each(judge_nonzero);
         }
-        let lab = Lab::new(&runner.scratch);
+        let lab = Lab::slicing(&runner.scratch);
         let pairs: Vec<_> = cells(runner).into_iter().zip(&record.cells).collect();
         let swept = parallel::map(&pairs, runner.jobs, |&(cell, result)| {
             sweep::sweep(self, runner, &lab, cell, result)

@@ -202,7 +202,10 @@ impl Swept {
             else {
                 continue;
             };
-            match sweep.fate(number, Fault::Fails(code)) {
+            // A slice takes the rest of the step to be able to succeed.
+            let control = sweep.whole().check_control();
+            match control.map_or_else(Fate::CannotTell, |()| sweep.fate(number, Fault::Fails(code)))
+            {
                 Fate::Arrives(_) => {}
                 Fate::Lost(_) => {
                     lost.push(number);
@@ -321,7 +324,7 @@ fn remedy<'a>(
         return None;
     }
     let (after, numbers) = prover.compare(edited)?;
-    let outcome = |fault| match after.fate(numbers[lost[0]], fault) {
+    let outcome = |fault| match after.whole().fate(numbers[lost[0]], fault) {
         Fate::Arrives(outcome) | Fate::Lost(outcome) => Some(outcome),
         Fate::CannotTell(_) => None,
     };
