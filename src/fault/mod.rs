@@ -121,8 +121,8 @@ impl<'a> Sweep<'a> {
 
     /// The fate as another host would take it.
     pub fn fate_for(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
-        if let Some(outcome) = self.ends_at_once(caller, call, fault) {
-            return Fate::Arrives(outcome);
+        if let Some(arrives @ Fate::Arrives(_)) = self.local_fate(caller, call, fault) {
+            return arrives;
         }
         if let Some((part, call)) = self.narrowed(self.slices_of(call).1, call) {
             return part.fate_for(caller, call, fault);
@@ -133,11 +133,17 @@ impl<'a> Sweep<'a> {
         fate.unwrap_or_else(Fate::CannotTell)
     }
 
-    /// How the step ends, if the statement of `call` is enough to show that its fault arrives.
-    pub fn ends_at_once(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Option<Outcome> {
-        let (alone, call) = self.narrowed(self.slices_of(call).0?, call)?;
-        let Fate::Arrives(outcome) = alone.fate_for(caller, call, fault) else { return None };
-        (outcome != Outcome::SUCCESS && self.check_control().is_ok()).then_some(outcome)
+    /// The fate of `call` as far as its own statement shows it. That does not show whether a
+    /// successful run reaches a call that is lost.
+    pub fn local_fate(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Option<Fate> {
+        let (alone, own) = self.narrowed(self.slices_of(call).0?, call)?;
+        let fate = alone.fate_for(caller, own, fault);
+        let is_settled = match fate {
+            Fate::Arrives(outcome) => outcome != Outcome::SUCCESS,
+            Fate::Lost(_) => self.script.slices.sealed(call).is_some(),
+            Fate::CannotTell(_) => false,
+        };
+        (is_settled && self.check_control().is_ok()).then_some(fate)
     }
 
     /// Whether the step can succeed at all.
@@ -177,10 +183,15 @@ impl<'a> Sweep<'a> {
                 holds(&self.of_part(&before), after.as_ref().unwrap_or(edited), before.number(call))
             })
         };
+        let settings = |sweep: &Sweep<'_>| sweep.part(Slice::Shared).map(|part| part.identity());
+        let has_same_settings = settings(self) == settings(edited);
         let call_holds = |&(call, number): &(usize, usize)| {
             let (before, after) = (self.slices_of(call), edited.slices_of(number));
+            let is_sealed =
+                self.script.slices.sealed(call).and(edited.script.slices.sealed(number));
             before.0.zip(after.0).is_none_or(|(before, after)| part_holds(before, after, call))
-                && part_holds(before.1, after.1, call)
+                && ((has_same_settings && is_sealed.is_some())
+                    || part_holds(before.1, after.1, call))
         };
         holds(self, edited, None) && changed.iter().all(call_holds)
     }

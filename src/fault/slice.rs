@@ -26,6 +26,11 @@ impl Part {
         self.calls.binary_search(&call).ok()
     }
 
+    /// Equal for parts that have the same skeleton and launch.
+    pub fn identity(&self) -> *const Bench {
+        Arc::as_ptr(&self.bench)
+    }
+
     pub fn is_searched(&self) -> bool {
         !self.search.borrow().sound_worlds(None).is_empty()
     }
@@ -73,10 +78,8 @@ impl<'a> Sweep<'a> {
     pub fn is_unchanged(&self, call: usize, edited: &Sweep<'_>, number: usize) -> bool {
         let place = |sweep: &Sweep<'_>, call| {
             let slices = &sweep.script.slices;
-            let sealed =
-                slices.statement_of(call).filter(|&it| slices.statements[it].leaves_no_trace);
-            let part = sweep.part(sealed.map_or(slices.section_of(call), Slice::Statement))?;
-            Some((Arc::as_ptr(&part.bench), part.number(call)?))
+            let part = sweep.part(slices.sealed(call).unwrap_or(slices.section_of(call)))?;
+            Some((part.identity(), part.number(call)?))
         };
         place(self, call).is_some_and(|before| Some(before) == place(edited, number))
     }

@@ -11,7 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::fault::{AnyFailure, Fate, Fault, Sweep};
 use crate::finding::{Cause, Finding, Fix, Intent};
 use crate::script::edit::{self, Edit, Rewrite};
-use crate::script::{Call, Script, Suspect};
+use crate::script::{Call, Script, Suspect, posix};
 use crate::step::Step;
 
 /// How many causes of one loss are mended together, and how many ways are tried for each number.
@@ -166,7 +166,7 @@ impl Prover<'_> {
     pub fn proves(&self, edited: Step<'_>, targets: &[usize]) -> bool {
         let Some((after, numbers)) = self.compare(edited) else { return false };
         let before = self.sweep;
-        if self.may_cut_off(&after.step, targets)
+        if self.misuses_pipefail(&after.step, targets)
             || !targets.iter().all(|&call| self.arrives(&after, &numbers, call))
         {
             return false;
@@ -187,15 +187,26 @@ impl Prover<'_> {
             && before.stays_sound(&after, &changed)
     }
 
-    /// Whether `edited` brings `pipefail` to a call that a sound run can cut off.
-    fn may_cut_off(&self, edited: &Step<'_>, targets: &[usize]) -> bool {
+    /// Whether `edited` brings `pipefail` to a call that fails in a sound run: one that may be cut
+    /// off, or a harmless one in a target's own pipeline.
+    fn misuses_pipefail(&self, edited: &Step<'_>, targets: &[usize]) -> bool {
         let gains = |words| mentions(edited, words) - mentions(&self.sweep.step, words);
+        let (all, own) =
+            (gains("pipefail"), gains("(set -o pipefail;") + gains("bash -o pipefail -c"));
+        let is_beside_target = |call: &Call| {
+            let pipe = call.suspects.first().filter(|first| first.cause == posix::causes::PIPE);
+            let mut theirs = targets.iter().flat_map(|&target| &self.call(target).suspects);
+            pipe.is_some_and(|pipe| theirs.any(|it| it.cause == pipe.cause && it.span == pipe.span))
+        };
         let mut calls = self.sweep.script.calls.iter().enumerate();
-        calls.any(|(number, call)| {
-            let others = || gains("(set -o pipefail;") + gains("bash -o pipefail -c");
-            call.may_be_cut_off
-                && gains("pipefail") > if targets.contains(&number) { 0 } else { others() }
-        })
+        all > 0
+            && calls.any(|(number, call)| match targets.contains(&number) {
+                true => call.may_be_cut_off,
+                false => {
+                    (call.may_be_cut_off && all > own)
+                        || (is_beside_target(call) && (self.is_harmless)(call))
+                }
+            })
     }
 
     /// Whether `call`, which the edit is not for, has the fate in `after` that it had or should have.
@@ -203,11 +214,12 @@ impl Prover<'_> {
         let (before, number) = (self.sweep, numbers[call]);
         let fault = (self.fault)(self.call(call));
         let may_arrive = !self.must_stay_lost(self.call(call));
-        if may_arrive && after.ends_at_once(after.caller, number, fault).is_some() {
-            return true;
-        }
-        let seen = || after.fate_for(&AnyFailure, number, fault);
-        match before.fate_for(&AnyFailure, call, fault) {
+        let seen_in = |sweep: &Sweep<'_>, call| {
+            let local = sweep.local_fate(&AnyFailure, call, fault);
+            local.unwrap_or_else(|| sweep.fate_for(&AnyFailure, call, fault))
+        };
+        let seen = || seen_in(after, number);
+        match seen_in(before, call) {
             Fate::Lost(_) => may_arrive || matches!(seen(), Fate::Lost(_)),
             Fate::CannotTell(_) => true,
             Fate::Arrives(_) if matches!(before.fate(call, fault), Fate::Arrives(_)) => {

@@ -90,6 +90,12 @@ impl Slices {
         within.into_iter().find(|&own| self.statements[own].calls.contains(&call))
     }
 
+    /// The statement of `call`, if nothing after it depends on what the call did.
+    pub fn sealed(&self, call: usize) -> Option<Slice> {
+        let own = self.statement_of(call).filter(|&own| self.statements[own].leaves_no_trace);
+        own.map(Slice::Statement)
+    }
+
     pub fn cut(&self, text: &str, slice: Slice) -> Cut {
         match slice {
             Slice::Shared => self.joined(text, &self.kept(None)),
