@@ -30,14 +30,17 @@ pub struct Search {
 }
 
 impl Search {
-    /// Those in which the step succeeded, and came to `call` if one is given, with no call failing.
+    /// Those in which the step succeeded with no call failing. With a call, the plainest that
+    /// comes to it.
     pub fn sound_worlds(&self, call: Option<usize>) -> Vec<World> {
         let has_failure =
             |world: &World| world.flipped.iter().any(|switch| matches!(switch, Switch::Call(_)));
-        let sound = self.tried.iter().filter(|control| {
-            control.succeeded && control.reaches(call) && !has_failure(&control.world)
-        });
-        sound.map(|control| control.world.clone()).collect()
+        let sound = self.tried.iter().filter(|control| control.succeeded && control.reaches(call));
+        let mut worlds: Vec<_> = sound.map(|control| control.world.clone()).collect();
+        worlds.retain(|world| !has_failure(world));
+        worlds.sort_by_key(|world| world.flipped.len());
+        worlds.truncate(call.map_or(usize::MAX, |_| 1));
+        worlds
     }
 
     /// The plainest success that reaches `call`.
