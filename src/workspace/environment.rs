@@ -31,12 +31,15 @@ const REMOVED: &[&str] = &[
     "LANG", "LANGUAGE", "LC_*", "EXITPROOF_*",
 ];
 
-const SET: [(&str, &str); 4] = [
+const SET: [(&str, &str); 5] = [
     // English messages, and UTF-8 for the shells that decode their input.
     ("LC_CTYPE", if cfg!(target_os = "macos") { "UTF-8" } else { "C.UTF-8" }),
     ("POWERSHELL_TELEMETRY_OPTOUT", "1"),
     ("POWERSHELL_UPDATECHECK", "Off"),
     ("DOTNET_CLI_TELEMETRY_OPTOUT", "1"),
+    // Each pwsh would rewrite a cache in the user's home, and two at once can damage it so that no
+    // later one starts: https://github.com/PowerShell/PowerShell/issues/26528
+    ("DOTNET_MultiCoreJitNoProfileGather", "1"),
 ];
 
 /// cmd ignores a longer variable. The rest of its 8191 is left for the folders put in front.
