@@ -6,9 +6,7 @@
 mod answer;
 mod binding;
 mod call;
-
 mod command;
-
 mod skeleton;
 mod survey;
 mod suspects;
@@ -30,9 +28,18 @@ use crate::error::{Error, Result};
 /// To be run with `-File`. It reads `request.json` in the current folder, and writes `answer.json`.
 pub const PARSER: &str = include_str!("parse.ps1");
 
+/// A chain of 80,000 overflows the parser's stack, and the other texts of its request are lost too.
+const OPERATOR_LIMIT: usize = 30_000;
+
+fn is_too_deep(text: &str) -> bool {
+    text.matches(['+', '-', '*', '/', '%', '.', '[', '?', '&', '|']).count() > OPERATOR_LIMIT
+}
+
 /// The content of `request.json`.
 pub fn request(texts: &[&str]) -> String {
-    let encode = |text: &&str| BASE64_STANDARD.encode(tree::without_bom(text));
+    let encode = |text: &&str| {
+        BASE64_STANDARD.encode(if is_too_deep(text) { "" } else { tree::without_bom(text) })
+    };
     serde_json::Value::from_iter(texts.iter().map(encode)).to_string()
 }
 
@@ -49,7 +56,13 @@ pub fn scripts(
         let (read, given) = (answers.len(), texts.len());
         return Err(Error::new(format!("PowerShell's parser read {read} of {given} texts")));
     }
-    let trees = texts.iter().zip(answers).map(|(text, answer)| Tree::new(text, answer));
+    let trees = texts.iter().zip(answers).map(|(text, answer)| {
+        if is_too_deep(text) {
+            let message = format!("it has more than the limit of {OPERATOR_LIMIT} operators");
+            return Err(SyntaxError { offset: 0, message });
+        }
+        Tree::new(text, answer)
+    });
     Ok(trees.map(|tree| tree.map(|tree| script(&tree, goal))).collect())
 }
 
