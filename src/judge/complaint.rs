@@ -18,13 +18,16 @@ const COLUMNS: usize = 200;
 pub const CODES: [Code; 3] = [Code(127), Code(126), Code(9009)];
 
 /// Many shells give 1 or carry on, so their code does not tell.
-const COMPLAINTS: [&str; 10] = [
+const COMPLAINTS: [&str; 12] = [
     // bash, zsh and tcsh.
     r"[Cc]ommand not found",
     // dash, ksh, mksh and BusyBox, after their own name or the script's.
     r"\b(da|k|mk|a)?sh[\d.-]*(\[\d+\])?: .{0,1024}: (inaccessible or )?not found$",
     // bash and dash, for a path.
     r"\b(ba|da)?sh[\d.-]*: (line )?\d+: \S+: (No such file or directory|Permission denied|cannot execute)",
+    // bash and node, for the script that they are given.
+    r"^(\S*/)?bash: \S+\.(ba)?sh: No such file or directory",
+    r"^Error: Cannot find module '",
     // zsh, for a path.
     r"^\S+:\d+: (no such file or directory|permission denied): ",
     // yash.
@@ -46,7 +49,7 @@ static COMPLAINT: LazyLock<Regex> =
 /// A syntax error gives 1 or 2, which are also the codes that a guard means to give.
 const SYNTAX_ERRORS: [&str; 4] = [
     // bash.
-    r": line \d+: (syntax error( near unexpected token|: unexpected end of file)|unexpected EOF while)",
+    r": line \d+: (syntax error( near unexpected token|: unexpected end of file)|unexpected EOF while|set: \S+: invalid option name)",
     // dash.
     r"^\S+: \d+: Syntax error: ",
     // zsh.
@@ -108,7 +111,7 @@ impl Complaint {
 
 /// Whether the matrix gives a reason for whatever the shell may complain of.
 pub fn is_explained(case: &Case, rule: Option<&Rule>) -> bool {
-    case.source.is_some()
+    case.is_documented
         || rule.is_some_and(|rule| rule.why.is_some() || rule.source.is_some())
         || rule.and_then(|rule| rule.probe).or(case.probe) == Some(false)
 }

@@ -73,6 +73,9 @@ pub struct Case {
     #[serde(default)]
     pub env: BTreeMap<String, String>,
 
+    /// It has a `source`, and stands in a file of measurements, which is no place for a typo.
+    #[serde(skip)]
+    pub is_documented: bool,
     /// `via` with its groups and aliases still in it.
     #[serde(skip)]
     pub vias_as_written: Vec<String>,

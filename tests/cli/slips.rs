@@ -12,6 +12,8 @@ const SECRET: &str = "hunter2hunter2";
 #[case::misspelt_probe("exitwth 2 | cat", 0)]
 #[case::misspelt_path("./chek.sh 2>&1 | cat", 0)]
 #[case::not_executable("./a.sh | cat", 0)]
+#[case::misspelt_script("bash chek.sh | cat", 0)]
+#[case::misspelt_option("set -o pipefial; false | cat", 0)]
 #[case::message_discarded("chek 2>/dev/null || exit 2", 2)]
 #[case::message_of_a_path_discarded("{ ./chek.sh; } &>/dev/null; exit 0", 0)]
 #[case::syntax_error("if true; then exit 2", 2)]
@@ -20,7 +22,10 @@ fn a_code_that_came_with_a_complaint_is_no_pass(#[case] run: &str, #[case] code:
     let with = |rest: &str| {
         Project::with(case("a", run, &format!("files.'a.sh' = 'if exitwith 2'\n{rest}")))
     };
-    assert_has(&with(&format!("expect = {code}")).text(&[], 2), &["ERROR a", "an accident"]);
+    assert_has(
+        &with(&format!("source = 'our wiki'\nexpect = {code}")).text(&[], 2),
+        &["ERROR a", "an accident"],
+    );
     with(&format!("expect = [{{ code = {code}, why = 'It is meant.' }}]")).run(&[]).success();
 }
 

@@ -19,6 +19,8 @@ impl Checker<'_> {
         let offset = case.id.offset;
         case.file = self.file;
         self.cite(&mut case.source);
+        let is_measured = self.matrix.files[self.file].measured_on.is_some();
+        case.is_documented = is_measured && case.source.is_some();
         case.vias_as_written.clone_from(&case.via.0);
         if case.via.is_empty() {
             case.via.0.push(COMMAND.to_owned());
