@@ -11,6 +11,7 @@ pub mod html;
 pub mod junit;
 mod loss;
 pub mod markdown;
+pub mod seal;
 pub mod select;
 mod table;
 pub mod terminal;

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::plan::selection::{Named, Selection};
 use crate::record::{Conclusion, Record};
 use crate::report::markdown::Book;
+use crate::report::seal::{self, sealed};
 use crate::report::select::select;
 use crate::report::{html, junit, markdown};
 use crate::{file, save};
@@ -37,9 +38,9 @@ pub struct ReportArgs {
     /// The matrix that defines a group of vias [default: ./matrix.toml, or else the built-in one]
     #[arg(long, value_name = "FILE", requires = "vias")]
     matrix: Option<PathBuf>,
-    /// The kind of report
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    format: Page,
+    /// The kind of report [default: by the extension of --out, or else markdown]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Page>,
     /// Write to this file, not to standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -48,17 +49,28 @@ pub struct ReportArgs {
     by_topic: bool,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Page {
-    #[default]
     #[value(alias = "md")]
     Markdown,
     Html,
     Junit,
 }
 
+impl ReportArgs {
+    fn format(&self) -> Page {
+        let extension = self.out.as_ref().and_then(|path| path.extension()).unwrap_or_default();
+        self.format.unwrap_or(match extension.to_ascii_lowercase().to_str() {
+            Some("html" | "htm") => Page::Html,
+            Some("xml") => Page::Junit,
+            _ => Page::Markdown,
+        })
+    }
+}
+
 pub fn report(args: &ReportArgs) -> Result<Conclusion> {
-    if args.by_topic && args.format != Page::Markdown {
+    let format = args.format();
+    if args.by_topic && format != Page::Markdown {
         return Err(Error::new("--by-topic writes only Markdown").help("leave out --format"));
     }
     let mut records = read(&args.records)?;
@@ -74,11 +86,11 @@ pub fn report(args: &ReportArgs) -> Result<Conclusion> {
         records = select(&records, &selection, args.matrix.as_deref())?;
     }
     match &args.out {
-        None => output::exact(&render(&records, args.format)?)?,
+        None => output::exact(&render(&records, format)?)?,
         Some(index) if args.by_topic => write_book(&records, index)?,
         Some(path) => {
             refuse_other_data(path)?;
-            save::bytes(path, render(&records, args.format)?.as_bytes())?;
+            save::bytes(path, render(&records, format)?.as_bytes())?;
         }
     }
     Ok(Conclusion::Holds)
@@ -111,8 +123,8 @@ fn has_cells(records: &[Record]) -> bool {
 
 fn render(records: &[Record], format: Page) -> Result<String> {
     match format {
-        Page::Markdown => Ok(markdown::render(records)),
-        Page::Html => Ok(html::render(records)),
+        Page::Markdown => Ok(sealed(&markdown::render(records))),
+        Page::Html => Ok(sealed(&html::render(records))),
         Page::Junit if has_cells(records) => junit::render(records),
         Page::Junit => {
             Err(Error::new("the selection has only cited values, and JUnit XML holds only runs"))
@@ -129,8 +141,11 @@ fn write_book(records: &[Record], path: &Path) -> Result<()> {
     };
     let Book { index, pages } =
         markdown::book(records, &name.to_string_lossy(), &stem.to_string_lossy());
-    let pages = pages.into_iter().map(|(name, page)| (folder.join(name), page.into_bytes()));
-    let files: Vec<_> = pages.chain([(path.to_owned(), index.into_bytes())]).collect();
+    let pages = pages.into_iter().map(|(name, page)| (folder.join(name), page));
+    let files: Vec<_> = pages
+        .chain([(path.to_owned(), index)])
+        .map(|(path, page)| (path, sealed(&page).into_bytes()))
+        .collect();
     files.iter().try_for_each(|(path, _)| refuse_other_data(path))?;
     fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
     save::all(&files)
@@ -142,7 +157,7 @@ fn refuse_other_data(path: &Path) -> Result<()> {
     }
     let name = path.display();
     Err(Error::new(format!(
-        "--out would overwrite {name}, which is not a report, or has text after one"
+        "--out would overwrite {name}, which is not a report, or was edited since"
     ))
     .help("name another file, or remove that one first"))
 }
@@ -161,20 +176,19 @@ fn holds_other_data(path: &Path) -> bool {
     !is_report(content.trim_end())
 }
 
-/// The end is checked too, so that notes which were added after a report are not lost.
+/// JUnit has no seal, nor have the pages of release 0.1.0. Notes after one of those are kept.
 fn is_report(content: &str) -> bool {
     let last = content.lines().next_back().unwrap_or_default();
-    if content.starts_with("<!doctype html>") {
-        return content.contains("<title>Exit codes by shell</title>") && last == "</html>";
+    if content.starts_with("<!doctype html>") && last == "</html>" {
+        return content.contains("<title>Exit codes by shell</title>");
     }
     if content.starts_with("<?xml") {
         return content.contains("<testsuites name=\"exitproof\"") && last == "</testsuites>";
     }
-    // Markdown of release 0.1.0 has no signature, and ends with its list of vias.
     if content.starts_with("# Exit codes by shell\n\n`!` code changed") {
         return last == "## Vias" || last.starts_with("- **");
     }
-    last == markdown::SIGNATURE
+    seal::is_intact(content)
 }
 
 /// A folder stands for its records, because PowerShell and cmd do not expand `*.json`.

@@ -16,9 +16,6 @@ use super::loss::Loss;
 use super::table::{Row, Table, Topic};
 use crate::record::Record;
 
-/// The last line of every page, by which `--out` knows that it may replace one.
-pub const SIGNATURE: &str = "<!-- Written by exitproof report, which may overwrite it. -->";
-
 const TITLE: &str = "Exit codes by shell";
 const NOT_CHECKED: &str = "Not checked";
 const UNTITLED: &str = "Cases";
@@ -53,7 +50,7 @@ pub fn render(records: &[Record]) -> String {
     for topic in &topics {
         out += &format!("## {}\n\n{}", text(title(topic)), body(&table, topic, &links));
     }
-    out + &key::shells(&table, &topics) + &key::vias(&table, &topics) + SIGNATURE + "\n"
+    out + &key::shells(&table, &topics) + &key::vias(&table, &topics)
 }
 
 /// The index is the file `index`, and the pages are in `folder` beside it.
@@ -87,7 +84,7 @@ pub fn book(records: &[Record], index: &str, folder: &str) -> Book {
             key::shells(&table, &[topic]),
             key::vias(&table, &[topic]),
         ];
-        pages.push((file.clone(), parts.concat() + SIGNATURE + "\n"));
+        pages.push((file.clone(), parts.concat()));
     }
     let parts = [
         format!("# {TITLE}\n\nEach topic has a page that shows which exit code reaches the "),
@@ -95,7 +92,7 @@ pub fn book(records: &[Record], index: &str, folder: &str) -> Book {
         key::shells(&table, &Vec::from_iter(&table.topics)),
         not_checked(records),
     ];
-    Book { index: parts.concat() + SIGNATURE + "\n", pages }
+    Book { index: parts.concat(), pages }
 }
 
 /// The tables alone, of what was observed, with no more of a case than its id.
