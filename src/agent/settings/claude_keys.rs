@@ -98,10 +98,15 @@ mod tests {
 
     /// Each round tries one value under every top key at once, since the build lists every error.
     #[rstest]
+    #[ignore = "tools/test-agents runs it"]
+    #[case("2.1.281")]
+    #[ignore = "tools/test-agents runs it"]
+    #[case("2.1.303")]
+    #[ignore = "tools/test-agents runs it"]
+    #[case("2.1.309")]
     #[test_with::env(EXITPROOF_HOSTS)]
-    fn a_build_refuses_what_the_table_does(
-        #[values("2.1.281", "2.1.303", "2.1.309", "2.1.358")] version: &str,
-    ) {
+    #[case("2.1.358")]
+    fn a_build_refuses_what_the_table_does(#[case] version: &str) {
         let agent = Agent::load(&format!("claude-code@{version}").parse().unwrap());
         let values =
             json!([null, true, false, "false", "", 0, 7, 0.5, [], ["a"], [1], {}, {"a": 1}]);
