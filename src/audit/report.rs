@@ -83,14 +83,13 @@ impl Loss {
         let first = &self.calls[0].title;
         match self.calls.len() {
             1 => format!("this step passes when `{first}` fails"),
-            calls => format!(
-                "this step passes when `{first}` or {} fails",
-                if calls == 2 {
-                    "one other call".to_owned()
-                } else {
-                    format!("one of {} other calls", calls - 1)
-                }
-            ),
+            2 if self.calls[1].title != *first => {
+                format!("this step passes when `{first}` or `{}` fails", self.calls[1].title)
+            }
+            2 => format!("this step passes when either call of `{first}` fails"),
+            calls => {
+                format!("this step passes when `{first}` or one of {} other calls fails", calls - 1)
+            }
         }
     }
 }

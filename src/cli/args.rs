@@ -137,7 +137,7 @@ pub struct On {
 #[derive(Args)]
 pub struct Narrow {
     /// Only cases whose id contains this
-    filter: Option<String>,
+    pub filter: Option<String>,
     /// Take FILTER as a whole id
     #[arg(long, requires = "filter")]
     exact: bool,

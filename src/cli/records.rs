@@ -122,7 +122,13 @@ impl<'m> Operand<'m> {
             let runner = Runner::new(matrix, &args.narrow.on(vec![Named::from(side)]), args.jobs)?;
             return runner.identify(&[0]).map(|()| Self::Live(Box::new(runner)));
         }
-        let mut record = Record::read(Path::new(side))?;
+        let mut record = Record::read(Path::new(side)).map_err(|error| {
+            if side.to_lowercase().ends_with(".json") || which::which(side).is_err() {
+                return error;
+            }
+            Error::new(format!("{side} is a program, and not a record"))
+                .help(format!("put the name of its shell before it, as in pwsh={side}"))
+        })?;
         if let Some(matrix) = matrix {
             let selection = args.narrow.on(Vec::new());
             let vias = selection.vias(matrix)?;

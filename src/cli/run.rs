@@ -13,6 +13,7 @@ use crate::report::terminal;
 use crate::report::terminal::run::Grid;
 use crate::report::terminal::shells::Found;
 use crate::run::Runner;
+use crate::script;
 use crate::workspace::scratch::Scratch;
 
 /// How many cases the grid shows unasked: of a whole matrix, and of a selection.
@@ -63,7 +64,10 @@ pub fn shells(on: &On, format: Plain) -> Result<Conclusion> {
 
 pub fn explain(id: &str, matrix: &MatrixFile) -> Result<Conclusion> {
     let matrix = Matrix::load(matrix.path.as_deref())?;
-    let text = terminal::explain::render(&matrix, id, output::width());
+    // A finding is known by its cause, which names a case of the catalogue.
+    let cause = script::causes().find(|cause| cause.id == id).and_then(|cause| cause.case);
+    let render = |id| terminal::explain::render(&matrix, id, output::width());
+    let text = render(id).or_else(|| render(cause?));
     output::human(&text.ok_or_else(|| Error::unknown("case", id, matrix.ids()))?)?;
     Ok(Conclusion::Holds)
 }

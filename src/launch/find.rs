@@ -24,6 +24,9 @@ pub fn locate(shell: &Shell, named: Option<&Path>) -> Result<PathBuf, String> {
         // A path that exists is tried as it is, so that the failure names the real cause.
         let path = which::which(named).ok().or(named.is_file().then(|| named.to_owned()));
         return match path.and_then(|path| path::absolute(path).ok()) {
+            None if named.is_dir() => {
+                Err(format!("{} is a folder: name the program within it", named.display()))
+            }
             None => Err(format!("not found at {}", named.display())),
             Some(path) if is_avoided(&path) => {
                 Err(format!("{} is the launcher of WSL, not a shell of Windows", path.display()))

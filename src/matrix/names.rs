@@ -18,7 +18,12 @@ impl Matrix {
             .iter()
             .find(|shell| shell.name.eq_ignore_ascii_case(bare) || *shell.name == name)
             .ok_or_else(|| {
-                Error::unknown("shell", name, self.shells.iter().map(|shell| shell.name.as_str()))
+                let error = Error::unknown(
+                    "shell",
+                    name,
+                    self.shells.iter().map(|shell| shell.name.as_str()),
+                );
+                if name.contains(',') { error.help("name each shell on its own") } else { error }
             })
     }
 

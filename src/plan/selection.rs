@@ -134,6 +134,9 @@ impl Selection {
                     (Ok(shell), _) => {
                         error.help(format!("to select a shell, write --shell {}", *shell.name))
                     }
+                    _ if filter.ends_with(".toml") => {
+                        error.help(format!("to name a file of cases, write --matrix {filter}"))
+                    }
                     (_, Some(near)) => error.help(format!("did you mean `{near}`?")),
                     _ => error,
                 })

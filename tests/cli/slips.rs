@@ -137,3 +137,36 @@ fn an_error_shows_no_secret(#[case] args: &[&str]) {
     let shown = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(contains("***").and(contains(SECRET).not()).eval(&shown), "{shown}");
 }
+
+#[rstest]
+#[case(&["--strict", "audit"], "`audit` is a command")]
+#[case(&["audti"], "did you mean `exitproof audit`?")]
+#[case(&["matrix.toml"], "--matrix matrix.toml")]
+#[case(&["diff", "/bin/sh", "sh"], "is a program")]
+#[case(&["--shell", "bash,dash"], "each shell on its own")]
+fn a_misplaced_word_is_named(#[case] args: &[&str], #[case] message: &str) {
+    let project = Project::with(case("audit-log", "exit 0", "expect = 0"));
+    project.run(args).code(2).stderr(contains(message));
+    project.run(&["run", "audit"]).success();
+}
+
+#[rstest]
+fn a_report_that_was_edited_is_not_overwritten(#[values("a.md", "a.html")] name: &str) {
+    let project = Project::with(case("a", "exit 0", "expect = 0"));
+    project.run(&["record", "--out", "records"]).success();
+    let args = ["report", "records", "--out", name];
+    project.run(&args).success();
+    let written = project.read(name);
+    assert_eq!(written.starts_with("<!doctype"), name == "a.html");
+    project.write(name, written.replace('\n', "\r\n"));
+    project.run(&args).success();
+    let edited = written.replacen('\n', "\nA note.\n", 1);
+    project.write(name, &edited);
+    project.run(&args).code(2);
+    assert_eq!(project.read(name), edited);
+}
+
+#[test]
+fn a_cause_is_explained_by_its_case() {
+    assert_has(&Project::new().text(&["explain", "pipe-without-pipefail"], 0), &["tee"]);
+}
