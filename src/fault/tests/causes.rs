@@ -81,6 +81,20 @@ fn assert_finds(findings: &[Finding], cause: &str, fixed: &str) {
 #[case(PLAIN, "check; b || true", "no-errexit", "set -e; check; b || true")]
 #[case(ERREXIT, "sudo bash -c 'check; b'", "no-errexit", "sudo bash -c 'check && b'")]
 #[case(ERREXIT, "set +e\ncheck\nb\n", "errexit-switched-off", "")]
+#[case(ERREXIT, "f() { local -r v=$(check); }; f", "declaration-hides-code", "")]
+#[case(ERREXIT, "a & s=$!; check & kill $s; wait", "bare-wait", "")]
+#[case(
+    ERREXIT,
+    "check | cat; a | awk '{ exit }'; b | sed 1q",
+    "pipe-without-pipefail",
+    "(set -o pipefail; check | cat); a | awk '{ exit }'; b | sed 1q"
+)]
+#[case(
+    ERREXIT,
+    "f() { for i in 5 5; do check && break; done; :; }; f",
+    "retries-run-out",
+    "f() { succeeded=; for i in 5 5; do check && { succeeded=1; break; }; done; [ -n \"$succeeded\" ] || return 1; :; }; f"
+)]
 #[case(ERREXIT, "check && b\nc\n", "and-list-midway", "check && b || exit\nc\n")]
 #[case(
     ERREXIT,

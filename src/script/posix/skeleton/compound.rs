@@ -135,7 +135,11 @@ impl Generator {
         let variable = self.variables.assign(name, value);
         let inner = Context { loops: context.loops + 1, piped: false, hoist: None, ..context };
         let looped = self.perhaps(|own| own.piece(|own| own.list(body, inner)));
-        let last = numbers.and_then(|numbers| Some((name, *numbers.last()?)));
+        // A number that comes twice does not tell the last pass.
+        let last = numbers.and_then(|numbers| {
+            let (last, earlier) = numbers.split_last()?;
+            (!earlier.contains(last)).then_some((name, *last))
+        });
         self.blame_loop(command, body, &looped.calls, last, context);
         format!("for {variable} in{items}; do {}; done", looped.text)
     }

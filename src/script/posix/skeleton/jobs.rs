@@ -9,6 +9,7 @@ use crate::script::edit::Edit;
 use crate::script::posix::causes;
 use crate::script::posix::frame::Frame;
 use crate::script::posix::tree::{Command, PartKind, Statement, Word};
+use crate::text::find_word;
 
 pub struct Job {
     calls: Vec<usize>,
@@ -124,6 +125,14 @@ impl Generator {
                 );
                 edits.push(Edit::replace(command.span.clone(), each));
             }
+        }
+        // A job that is killed would then fail the step.
+        if find_word(&self.frame.text, "kill")
+            .chain(find_word(&self.frame.text, "pkill"))
+            .next()
+            .is_some()
+        {
+            edits.clear();
         }
         self.blame(
             &calls,

@@ -228,7 +228,7 @@ impl Generator {
             self.mark_tested(tested);
             self.blame(tested, causes::HANDLED, &span, []);
         } else {
-            let exit = self.failing_exit();
+            let exit = self.failing_leave(context);
             let edits = breaks(body).into_iter().map(|span| Edit::replace(span, &exit));
             self.repurpose(tested, Purpose::Condition, Purpose::Work);
             self.blame(
@@ -257,7 +257,7 @@ impl Generator {
                 .map_or(command.span.end, |at| at + 2)
                 .max(command.span.start);
         let advice = "fail when the attempts run out";
-        let exit = self.failing_exit();
+        let exit = self.failing_leave(context);
         let mut offers = Vec::new();
         if let Some((name, last)) = last {
             let check = format!(

@@ -93,6 +93,14 @@ impl Generator {
         }
     }
 
+    /// What ends the step, or the function, when a loop has failed.
+    fn failing_leave(&self, context: Context) -> String {
+        match self.goal.code {
+            None if context.in_function => "return 1".to_owned(),
+            _ => self.failing_exit(),
+        }
+    }
+
     /// An `exit` for a failure whose own code is gone.
     fn failing_exit(&self) -> String {
         format!("exit {}", self.goal.code.map_or(1, |code| code.0))

@@ -7,6 +7,7 @@ use crate::script::posix::causes;
 use crate::script::posix::skeleton::{Context, Generator, Piece};
 use crate::script::posix::tree::{Command, End, Join, Kind, Pipeline, Statement};
 use crate::script::{Purpose, Span};
+use crate::text::find_word;
 
 /// Commands that ask a question, so that their failure in a list is an answer.
 const QUESTIONS: [&str; 7] = ["[", "test", "command", "type", "hash", "which", "grep"];
@@ -215,7 +216,17 @@ impl Generator {
                         && word.contains(['q', 'm']))
             };
             let name = stage.name().unwrap_or_default();
-            name == "head" || (name.ends_with("grep") && options.any(is_brief))
+            let text = &self.frame.text[stage.span.clone()];
+            let has = |words: &[&str]| words.iter().any(|it| find_word(text, it).next().is_some());
+            match &*name {
+                "head" | "read" => true,
+                "sed" => {
+                    options.any(|word| word.split([';', '}']).any(|it| it.ends_with(['q', 'Q'])))
+                }
+                _ if name.ends_with("awk") => has(&["exit"]),
+                _ if name.ends_with("grep") => options.any(is_brief),
+                _ => matches!(stage.kind, Kind::While { .. }) && has(&["break"]),
+            }
         };
         if let Some(reader) = pipeline.stages.iter().rposition(stops_early) {
             for &call in stages[..reader].iter().flat_map(|stage| &stage.calls) {

@@ -106,7 +106,9 @@ impl Generator {
         });
         // Once it is declared, the name no longer has its outer value.
         let reads_itself = find_word(&text[word.span.clone()], assignment.name).count() > 1;
-        let offers = offers.filter(|_| !(is_first && reads_itself));
+        // `local -r name` would hide the value that was just assigned.
+        let is_scoped = !words[0].is("readonly") && !words[0].is("export");
+        let offers = offers.filter(|_| !(is_first && reads_itself) && (is_first || !is_scoped));
         let offers: Vec<_> = offers.map(|edits| (ADVICE, edits)).collect();
         let calls: Vec<_> = substitutions.iter().flat_map(|one| one.calls.clone()).collect();
         self.blame(&calls, causes::DECLARATION, &words[0].span, offers);
