@@ -22,6 +22,9 @@ use crate::trial::{Lab, Unread};
 
 const FAULT: Fault = Fault::Fails(Code(1));
 
+/// A code to which no tool gives a meaning of its own.
+const RARE_FAULT: Fault = Fault::Fails(Code(97));
+
 pub struct Judge<'a> {
     pub read: &'a Read,
     pub shells: &'a Shells<'a>,
@@ -106,6 +109,9 @@ impl Judge<'_> {
         {
             match sweep.fate(number, FAULT) {
                 Fate::Lost(_) => lost.push(number),
+                Fate::Arrives(_) if let Some(why) = reservation(step, sweep, number) => {
+                    report.doubts.push(Unjudged { spot: step.text.spot(call.span.start), why });
+                }
                 // A step that never ends does not pass.
                 Fate::Arrives(_) | Fate::CannotTell(Doubt::Endless) => {}
                 Fate::CannotTell(Doubt::Failed(error)) => return report.errors.push(error),
@@ -268,6 +274,19 @@ impl Judge<'_> {
         });
         matches!(compared, Ok(Some(true)))
     }
+}
+
+/// Why a call whose fault arrives may still hide a failure.
+fn reservation(step: &read::Step, sweep: &Sweep<'_>, number: usize) -> Option<String> {
+    let call = &sweep.script.calls[number];
+    let written = step.text.written(call.span.clone());
+    if call.words.len() == 1 && written.starts_with("${{") && written.ends_with("}}") {
+        return Some("the commands that this expression stands for are not followed".to_owned());
+    }
+    let compares = step.language() == Language::Posix && sweep.tells_codes_apart(number);
+    let is_lost = compares && matches!(sweep.fate(number, RARE_FAULT), Fate::Lost(_));
+    is_lost
+        .then(|| format!("the step fails when `{}` exits 1, but not for every code", call.title()))
 }
 
 /// `edits` as the host of `step` needs them. `None` if they would reach beyond the step.

@@ -113,7 +113,7 @@ impl Control {
     }
 
     /// The switches that its trial came to, in that order.
-    fn switches(&self, skeleton: &Skeleton) -> Vec<Switch> {
+    pub fn switches(&self, skeleton: &Skeleton) -> Vec<Switch> {
         let switches = self.trial.events.iter().filter_map(|event| match *event {
             Event::Chose(choice, _) => Some(Switch::Choice(choice)),
             Event::Called(call) if skeleton.tested.contains(&call) => Some(Switch::Call(call)),

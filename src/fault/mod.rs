@@ -29,6 +29,8 @@ use crate::trial::{Bench, Event, Extent, Injection, Lab, Passes, Switch, Trial, 
 
 /// How many of the choices that follow a fault are flipped, to see whether its fate rests on one.
 const CHOICES_FLIPPED: usize = 4;
+/// How many of the conditions under which a step sets something are flipped for one call.
+const SETTINGS_FLIPPED: usize = 12;
 /// Of a call that is reached more often than this, only the first and the last pass fail alone.
 const PASSES_TRIED: usize = 4;
 
@@ -229,7 +231,38 @@ impl<'a> Sweep<'a> {
                 _ => {}
             }
         }
-        self.judge(caller, control, Injection { call, fault, passes: Passes::All })
+        let injection = Injection { call, fault, passes: Passes::All };
+        let fate = self.judge(caller, control, injection)?;
+        if matches!(fate, Fate::Arrives(_)) {
+            return Ok(self.lost_otherwise(caller, control, injection)?.unwrap_or(fate));
+        }
+        Ok(fate)
+    }
+
+    /// The loss on a path that sets another option, trap or flag than the control's does.
+    fn lost_otherwise(
+        &self,
+        caller: &dyn Caller,
+        control: &Control,
+        injection: Injection,
+    ) -> Result<Option<Fate>, Doubt> {
+        let skeleton = &self.script.skeleton;
+        let decides = |switch: &Switch| match *switch {
+            Switch::Choice(choice) => skeleton.deciding_choices.contains(&choice),
+            Switch::Call(call) => call != injection.call && skeleton.deciding_calls.contains(&call),
+        };
+        for switch in control.switches(skeleton).into_iter().filter(decides).take(SETTINGS_FLIPPED)
+        {
+            let world = control.world.toggled(switch);
+            let trial = self.run(&world.with(Some(injection)))?;
+            let is_lost = trial.events.contains(&Event::Faulted(injection.call))
+                && !trial.events.contains(&Event::Endless)
+                && !caller.notices(&trial.finished, injection.fault);
+            if is_lost && self.succeeds_in(&world) {
+                return Ok(Some(Fate::Lost(trial.finished.outcome)));
+            }
+        }
+        Ok(None)
     }
 
     fn judge(

@@ -74,6 +74,13 @@ impl<'a> Sweep<'a> {
         (slices.statement_of(call).map(Slice::Statement), slices.section_of(call))
     }
 
+    /// Whether the fate of `call` may depend on which code it fails with.
+    pub fn tells_codes_apart(&self, call: usize) -> bool {
+        let slices = &self.script.slices;
+        let part = self.part(slices.sealed(call).unwrap_or(slices.section_of(call)));
+        !part.as_ref().map_or(&self.script, |part| &part.script).skeleton.sees_only_failure
+    }
+
     /// Whether a fault of `call` meets the same skeleton as one of `number` does in `edited`.
     pub fn is_unchanged(&self, call: usize, edited: &Sweep<'_>, number: usize) -> bool {
         let place = |sweep: &Sweep<'_>, call| {

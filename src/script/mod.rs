@@ -77,6 +77,9 @@ pub struct Skeleton {
     pub tested: Vec<usize>,
     /// For each choice, how many calls come before it in the text.
     pub choices: Vec<usize>,
+    /// The choices and the tested calls that decide whether an option, a trap or a flag is set.
+    pub deciding_choices: Vec<usize>,
+    pub deciding_calls: Vec<usize>,
     /// It ends in a subshell as it does in a shell of its own, and leaves no process behind.
     pub fits_subshell: bool,
     /// It cannot tell one failure from another, so a missing program has the fate of a failed one.

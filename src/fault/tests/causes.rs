@@ -360,3 +360,25 @@ fn each_cause_is_in_the_manual() {
         assert!(page.contains(&format!("### {id}\n")) || page.contains(&format!("`{id}`")), "{id}");
     }
 }
+
+#[rstest]
+#[case("if [ -z \"$A\" ]; then set +e; fi\ncheck\nb\n")]
+#[case("if a; then :; else shopt -uo errexit; fi\ncheck\nb\n")]
+#[case("[ -f strict ] || trap 'exit 0' EXIT\ncheck\n")]
+#[case("code=1\nif [ \"$A\" != x ]; then code=0; fi\ncheck || exit $code\n")]
+fn a_fault_that_one_branch_loses_is_lost(#[case] text: &str) {
+    let scratch = Scratch::new().unwrap();
+    for lab in [Lab::new(&scratch), Lab::slicing(&scratch)] {
+        let step = step("bash", ERREXIT, text);
+        let sweep = Sweep::new(&lab, step, Goal::default(), &AnyFailure).unwrap();
+        let call = sweep.script.calls.iter().position(|call| call.starts("check")).unwrap();
+        assert!(matches!(sweep.fate(call, Fault::Fails(Code(1))), Fate::Lost(_)));
+    }
+}
+
+#[test]
+fn an_excused_use_of_a_function_does_not_speak_for_another() {
+    let (_, findings) =
+        sweep("bash", ERREXIT, "f() { check; }; f || true; f | cat", Goal::default());
+    assert!(findings.iter().any(|finding| finding.cause.id == "pipe-without-pipefail"));
+}

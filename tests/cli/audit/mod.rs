@@ -110,6 +110,12 @@ fn a_script_is_judged_as_its_step_calls_it() {
 #[case::in_a_group("- run: test -n \"$A\" && { set -o pipefail; }; a | b", "always set")]
 #[case::in_a_loop("- run: for x in $A; do set -o pipefail; done; a | b", "always set")]
 #[case::in_a_function("- run: f() { set -o pipefail; }; test -n \"$A\" && f; a | b", "always set")]
+#[case::dispatched("- run: f() { a | b; }; t=f; $t", "through a variable")]
+#[case::defined_twice("- run: if a; then f() { b; }; else f() { c; }; fi; f", "this definition")]
+#[case::sourced("- run: . ci/lib.sh; a", "sets and defines")]
+#[case::expression("- run: ${{ inputs.command }}", "this expression")]
+#[case::computed_options("- run: set $A; a", "a variable holds")]
+#[case::only_one_code("- run: rc=0; a || rc=$?; [ $rc != 1 ]", "not for every code")]
 #[case::not_reached("- run: exit 0; make", "no successful run")]
 fn what_is_not_judged_is_named_and_fails_only_under_strict(#[case] step: &str, #[case] why: &str) {
     let project = repository("ubuntu-latest", &format!("{step}\n- run: make"));

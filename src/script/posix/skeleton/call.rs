@@ -10,7 +10,7 @@ use crate::script::posix::frame::Frame;
 use crate::script::posix::options::Options;
 use crate::script::posix::tree::{self, Command, Kind, PartKind, Word};
 use crate::script::programs::{self, OnEmptyInput};
-use crate::script::{self, Call, Purpose, Span};
+use crate::script::{self, Call, Opaque, Purpose};
 
 /// The shells whose `-c` is followed. The skeleton starts the real one of that name.
 pub const SHELLS: [&str; 5] = ["bash", "sh", "dash", "zsh", "ksh"];
@@ -30,7 +30,9 @@ pub struct Functions {
 pub struct Function {
     pub body: Rc<Command>,
     pub frame: Rc<Frame>,
-    generated: Option<Generated>,
+    /// For its ordinary uses and for the excused ones, so that these do not speak for those.
+    generated: [Option<Generated>; 2],
+    is_called: bool,
 }
 
 #[derive(Clone)]
@@ -38,8 +40,8 @@ struct Generated {
     name: String,
     calls: Vec<usize>,
     size: usize,
-    /// Where it turns options on.
-    options: Vec<Span>,
+    assumed: Vec<Opaque>,
+    settings: usize,
 }
 
 impl Functions {
@@ -52,8 +54,21 @@ impl Functions {
     }
 
     pub fn define(&mut self, name: &str, body: &Rc<Command>, frame: &Rc<Frame>) {
-        let function = Function { body: body.clone(), frame: frame.clone(), generated: None };
+        let function = Function {
+            body: body.clone(),
+            frame: frame.clone(),
+            generated: [None, None],
+            is_called: false,
+        };
         self.by_name.insert(name.to_owned(), function);
+    }
+
+    /// In the order of the text.
+    pub fn uncalled(&self) -> Vec<(String, Function)> {
+        let mut uncalled = Vec::from_iter(self.by_name.clone());
+        uncalled.retain(|(_, function)| !function.is_called);
+        uncalled.sort_by_key(|(_, function)| function.body.span.start);
+        uncalled
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -87,7 +102,10 @@ impl Generator {
         let Some(first) = shown.first() else { return ":".to_owned() };
         if self.scope.functions.has(&first.text) {
             let arguments = self.arguments(&words[1..], Quoting::AsWritten, context);
-            return format!("{}{arguments}", self.invoke(&first.text, &shown[1..]));
+            return format!(
+                "{}{arguments}",
+                self.invoke(&first.text, &shown[1..], context.excused)
+            );
         }
         let effects = format!("{effects}{}", self.effects(words, context));
         let text = self.start(command, &shown, &effects, context);
@@ -110,8 +128,9 @@ impl Generator {
     }
 
     /// The name of the skeleton's function for the text's function `name`.
-    fn invoke(&mut self, name: &str, arguments: &[script::Word]) -> String {
+    fn invoke(&mut self, name: &str, arguments: &[script::Word], excused: bool) -> String {
         let functions = &mut self.scope.functions;
+        functions.by_name.entry(name.to_owned()).and_modify(|function| function.is_called = true);
         let function = functions.by_name[name].clone();
         if functions.open.len() == DEPTH_LIMIT || functions.open.iter().any(|open| open == name) {
             self.in_frame(&function.frame, |own| {
@@ -119,10 +138,11 @@ impl Generator {
             });
             return ":".to_owned();
         }
-        if let Some(generated) = function.generated {
+        if let Some(generated) = function.generated[usize::from(excused)].clone() {
             self.size += generated.size;
             self.met.extend(generated.calls);
-            self.scope.options.extend(generated.options);
+            self.scope.assumed.extend(generated.assumed);
+            self.conditions.settings += generated.settings;
             return generated.name;
         }
         // A wrapper such as `retry make test` has other calls wherever it is used.
@@ -131,8 +151,8 @@ impl Generator {
         let outer = std::mem::replace(&mut self.scope.arguments, wraps.then(|| arguments.to_vec()));
         self.scope.functions.open.push(name.to_owned());
         let size = self.size;
-        let options = self.scope.options.len();
-        let context = Context { captured: true, in_function: true, ..Context::default() };
+        let (assumed, settings) = (self.scope.assumed.len(), self.conditions.settings);
+        let context = Context { captured: true, in_function: true, excused, ..Context::default() };
         let body = self.in_frame(&function.frame, |own| {
             own.piece(|own| own.redirected(&function.body, context))
         });
@@ -143,10 +163,11 @@ impl Generator {
             name: self.define(&body.text),
             calls: body.calls,
             size: self.size - size,
-            options: self.scope.options[options..].to_vec(),
+            assumed: self.scope.assumed[assumed..].to_vec(),
+            settings: self.conditions.settings - settings,
         };
         if let Some(function) = self.scope.functions.by_name.get_mut(name).filter(|_| !wraps) {
-            function.generated = Some(generated.clone());
+            function.generated[usize::from(excused)] = Some(generated.clone());
         }
         generated.name
     }
@@ -190,6 +211,7 @@ impl Generator {
             return format!("{}{effects}", self.define(&body));
         }
         self.note_handed_on(command, unwrapped.words);
+        self.note_unseen_code(command, unwrapped.words);
         let input = match programs::on_empty_input(unwrapped.words) {
             _ if !context.piped => "alone",
             OnEmptyInput::Fails if status == "own" => "fails",

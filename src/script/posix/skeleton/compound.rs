@@ -1,5 +1,7 @@
 //! Groups, conditionals and loops.
 
+use std::rc::Rc;
+
 use super::condition::Brackets;
 use super::effects::KEPT_STATUS;
 use super::value::{Quoting, is_pattern};
@@ -33,6 +35,12 @@ impl Generator {
             Kind::Arithmetic(parts) => self.arithmetic_test(parts, context),
             Kind::Function { name, body } => {
                 // It is generated where it is called, and defined before everything else.
+                if self.scope.functions.get(name).is_some_and(|old| !Rc::ptr_eq(&old.body, body)) {
+                    self.assume(
+                        &command.span,
+                        "the step is judged as if this definition always held",
+                    );
+                }
                 self.scope.functions.define(name, body, &self.frame);
                 ":".to_owned()
             }
@@ -52,7 +60,9 @@ impl Generator {
         for (index, (condition, body)) in branches.iter().enumerate() {
             let before =
                 context.hoist.filter(|hoist| index == 0 && matches!(hoist, Hoist::Statement(_)));
-            let tested = self.piece(|own| own.list(condition, Context { hoist: before, ..inner }));
+            let tested = self.piece(|own| {
+                own.list(condition, Context { hoist: before, excused: true, ..inner })
+            });
             let rest = if index + 1 == branches.len() { &otherwise[..] } else { &[] };
             self.blame_condition(&tested.calls, command, condition, [body, rest], context);
             text += &format!(

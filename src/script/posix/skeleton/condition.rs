@@ -214,10 +214,12 @@ impl Generator {
 
     pub(super) fn choice(&mut self, key: Option<String>) -> usize {
         let known = self.choices.iter().position(|choice| key.is_some() && choice.key == key);
-        known.unwrap_or_else(|| {
+        let number = known.unwrap_or_else(|| {
             self.choices.push(Choice { calls_before: self.calls.len(), key, subject: None });
             self.choices.len() - 1
-        })
+        });
+        self.conditions.asked.push(number);
+        number
     }
 
     /// `$name` as a command, where it holds `true` or `false`.

@@ -39,7 +39,10 @@ impl Generator {
 
     fn listed(&mut self, statement: &Statement, context: Context) -> Piece {
         let known = self.calls.len();
+        let start = (self.conditions.asked.len(), self.met.len());
+        let outer = std::mem::replace(&mut self.conditions.statement, start);
         let mut piece = self.piece(|own| own.statement(statement, context));
+        self.conditions.statement = outer;
         if matches!(statement.end, End::Ampersand(_)) {
             piece.text = format!("{{ {} & }}", piece.text);
         }
@@ -53,10 +56,10 @@ impl Generator {
     /// A list whose options end with it.
     pub(super) fn subshell(&mut self, list: &[Statement], context: Context) -> Piece {
         let errexit_off = self.scope.errexit_off.clone();
-        let options = self.scope.options.len();
+        let assumed = self.scope.assumed.len();
         let piece = self.piece(|own| own.list(list, context));
         self.scope.errexit_off = errexit_off;
-        self.scope.options.truncate(options);
+        self.scope.assumed.truncate(assumed);
         piece
     }
 
@@ -64,6 +67,9 @@ impl Generator {
         let mut text = String::new();
         let mut calls = Vec::new();
         let is_all_and = statement.pipelines.iter().all(|pipeline| pipeline.join != Join::Or);
+        let last = &statement.pipelines[statement.pipelines.len() - 1];
+        let is_true = last.stages[0].name().is_some_and(|name| name == "true" || name == ":");
+        let excused = context.excused || (last.join == Join::Or && is_true);
         for pipeline in &statement.pipelines {
             let hoist = match pipeline.join {
                 // In the first condition of an `if`, the place is before the `if`.
@@ -71,7 +77,8 @@ impl Generator {
                 Join::And if is_all_and => Some(Hoist::Link(pipeline.span.start)),
                 _ => None,
             };
-            let generate = |own: &mut Self| own.pipeline(pipeline, Context { hoist, ..context });
+            let generate =
+                |own: &mut Self| own.pipeline(pipeline, Context { hoist, excused, ..context });
             let piece = match pipeline.join {
                 Join::First => self.piece(generate),
                 Join::And | Join::Or => self.perhaps(|own| own.piece(generate)),

@@ -8,6 +8,7 @@ mod blame;
 mod call;
 mod compound;
 mod condition;
+mod conditional;
 mod effects;
 mod jobs;
 mod list;
@@ -23,6 +24,7 @@ use std::rc::Rc;
 use indexmap::IndexSet;
 
 use self::call::Functions;
+use self::conditional::Conditions;
 use self::jobs::Job;
 use self::variables::Variables;
 use super::frame::Frame;
@@ -37,8 +39,17 @@ pub fn generate(frames: &[(&str, Rc<Frame>)], goal: Goal) -> Result<Script, Synt
     // How a variable is read depends on every assignment to it, so a first pass learns those.
     let learnt = Generator::run(frames, goal, Variables::default())?.0.variables.settled();
     let (generator, text) = Generator::run(frames, goal, learnt)?;
-    let Generator { calls, opaque, tested, choices, slices, needs_own_shell, reads_code, .. } =
-        generator;
+    let Generator {
+        calls,
+        opaque,
+        tested,
+        choices,
+        slices,
+        needs_own_shell,
+        reads_code,
+        conditions,
+        ..
+    } = generator;
     // A recipe's lines do not run in one shell.
     let is_whole = matches!(frames, [("", frame)] if frame.starts_step());
     let slices = if is_whole { slices } else { Slices::default() };
@@ -46,6 +57,12 @@ pub fn generate(frames: &[(&str, Rc<Frame>)], goal: Goal) -> Result<Script, Synt
     let skeleton = Skeleton {
         text,
         files: Vec::new(),
+        deciding_choices: Vec::from_iter(conditions.deciding_choices),
+        deciding_calls: conditions
+            .deciding_calls
+            .into_iter()
+            .filter(|call| tested.contains(call))
+            .collect(),
         tested: Vec::from_iter(tested),
         choices,
         fits_subshell: is_whole && !needs_own_shell,
@@ -61,6 +78,7 @@ struct Generator {
     opaque: Vec<Opaque>,
     tested: IndexSet<usize>,
     choices: Vec<Choice>,
+    conditions: Conditions,
     variables: Variables,
     /// The calls met so far, again for each use of their function. A construct's are a range.
     met: Vec<usize>,
@@ -86,8 +104,10 @@ struct Scope {
     jobs: Vec<Job>,
     /// The `set +e` that is in force.
     errexit_off: Option<Span>,
-    /// Each `set` so far that turns an option on, unless it is known to be under a condition.
-    options: Vec<Span>,
+    /// What the skeleton takes to have happened, unless that is known to be under a condition.
+    assumed: Vec<Opaque>,
+    /// The commands whose name is held in a variable.
+    computed_names: Vec<String>,
     /// Traps that may replace the code of any call.
     traps: Vec<Suspect>,
     /// How many rewrites want each name for a new variable.
@@ -114,6 +134,8 @@ struct Context {
     /// It is itself a later stage of a pipeline.
     piped: bool,
     in_function: bool,
+    /// The text tolerates its failure, with `|| true` or as a condition.
+    excused: bool,
     loops: usize,
     /// Where a statement can be put so that it runs just before.
     hoist: Option<Hoist>,
@@ -145,6 +167,7 @@ impl Generator {
             opaque: Vec::new(),
             tested: IndexSet::new(),
             choices: Vec::new(),
+            conditions: Conditions::default(),
             variables,
             met: Vec::new(),
             size: 0,
@@ -171,6 +194,7 @@ impl Generator {
         let body = self
             .piece(|own| own.within(frame, Context { captured: depth > 0, ..Context::default() }));
         self.blame_forgotten_jobs();
+        self.note_dispatched_functions();
         let scope = std::mem::replace(&mut self.scope, outer);
         for trap in scope.traps {
             self.add_suspect(&body.calls, &trap);

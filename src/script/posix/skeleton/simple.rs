@@ -6,10 +6,10 @@ use super::condition::Brackets;
 use super::value::{Quoting, Values};
 use super::variables::{UNKNOWN, Value};
 use super::{Context, Generator};
-use crate::script::Purpose;
 use crate::script::posix::frame::Frame;
 use crate::script::posix::options::Options;
 use crate::script::posix::tree::{Command, PartKind, Word, is_name};
+use crate::script::{Opaque, Purpose};
 
 /// Commands that start no program, or none whose failure could matter.
 #[rustfmt::skip]
@@ -230,15 +230,29 @@ impl Generator {
 
     fn set(&mut self, command: &Command, name: &str, args: &[Word], context: Context) -> String {
         let words: Vec<_> = args.iter().map(|word| word.literal().unwrap_or_default()).collect();
-        let options =
-            if name == "shopt" { Options::of_shopt(&words) } else { Options::read(&words) };
+        if words.first().is_some_and(String::is_empty) {
+            let span = self.frame.span(command.span.clone());
+            let why = "options that a variable holds are not followed";
+            self.opaque.push(Opaque { span, why, bears_on_all: true });
+        }
+        let (name, options) = match words.split_first() {
+            Some((first, names))
+                if name == "shopt" && ["-so", "-os", "-uo", "-ou"].contains(&&**first) =>
+            {
+                let switch = if first.contains('s') { "-o" } else { "+o" };
+                ("set", Options::read(&Vec::from_iter(names.iter().flat_map(|it| [switch, it]))))
+            }
+            _ if name == "shopt" => (name, Options::of_shopt(&words)),
+            _ => (name, Options::read(&words)),
+        };
+        self.conditions.settings += usize::from(!options.flags.is_empty());
         match options.errexit {
             Some(true) => self.scope.errexit_off = None,
             Some(false) => self.scope.errexit_off = Some(self.frame.span(command.span.clone())),
             None => {}
         }
         if options.flags.iter().any(|flag| ["-o", "-s"].contains(flag)) {
-            self.scope.options.push(self.frame.span(command.span.clone()));
+            self.assume(&command.span, "the step is judged as if these options were always set");
         }
         match options.flags.is_empty() {
             true => format!(":{}", self.effects(args, context)),
@@ -259,6 +273,10 @@ impl Generator {
         let events: String = events.collect();
         if events.is_empty() {
             return ":".to_owned();
+        }
+        self.conditions.settings += 1;
+        if action.sole().is_some() {
+            self.leave_out(&action.span, "a trap that a variable holds is not followed");
         }
         if action.is("-") {
             return format!("trap -{events}");

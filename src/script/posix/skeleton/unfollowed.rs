@@ -3,12 +3,15 @@
 use super::Generator;
 use super::call::SHELLS;
 use crate::script::posix::tree::{Command, PartKind, Pipeline, Redirect};
-use crate::script::{Opaque, Word, programs};
+use crate::script::{Word, programs};
+use crate::text::find_word;
 
 /// Programs that give the word after `-c` to a shell.
 const TAKE_COMMAND: [&str; 5] = ["su", "runuser", "flock", "script", "sg"];
 
 const HANDED_ON: &str = "the commands that this gives to another shell are not followed";
+
+const DISPATCHED: &str = "a function that is called through a variable is not followed";
 
 fn is_shell(word: &Word) -> bool {
     SHELLS.contains(&word.program())
@@ -26,10 +29,11 @@ impl Generator {
         let is_remote = program == "ssh";
         let takes_command = words.iter().any(|word| word.text == "-c");
         let runs_variable = (program == "eval" || (takes_command && is_shell(&words[0])))
-            && command.words().iter().any(|word| match word.sole().map(|part| &part.kind) {
-                Some(PartKind::Parameter(parameter)) => self.variables.is_assigned(&parameter.name),
-                _ => false,
-            });
+            && command
+                .words()
+                .last()
+                .and_then(|word| word.sole())
+                .is_some_and(|part| matches!(part.kind, PartKind::Parameter(_)));
         let writes_script = command.redirects.iter().any(|to| {
             matches!(to, Redirect::Output(file) if file.shown(&self.frame.text).text.ends_with(".sh"))
         });
@@ -64,14 +68,31 @@ impl Generator {
         }
     }
 
-    /// Generates what may not run. A control runs it, and the calls after it are not tried without
-    /// the options that it sets.
-    pub(super) fn perhaps<T>(&mut self, generate: impl FnOnce(&mut Self) -> T) -> T {
-        let known = self.scope.options.len();
-        let result = generate(self);
-        let why = "the step is judged as if these options were always set";
-        let options = self.scope.options.drain(known..);
-        self.opaque.extend(options.map(|span| Opaque { span, why, bears_on_all: true }));
-        result
+    /// `words` are those of a call, without its wrappers.
+    pub(super) fn note_unseen_code(&mut self, command: &Command, words: &[Word]) {
+        let is_script = |word: &Word| word.text.ends_with(".sh") || word.text.ends_with(".bash");
+        if [".", "source"].contains(&&*words[0].text) && words.get(1).is_some_and(is_script) {
+            self.leave_out(&command.span, "what this file sets and defines is not followed");
+        }
+        if words[0].dynamic && !words[0].text.contains('/') {
+            self.scope.computed_names.push(words[0].text.clone());
+        }
+    }
+
+    /// Called when a shell ends, for the functions that only a computed name can have called.
+    pub(super) fn note_dispatched_functions(&mut self) {
+        let names = std::mem::take(&mut self.scope.computed_names);
+        let takes_argument = |name: &String| {
+            let mut parameters = name.split('$').skip(1).map(|rest| rest.trim_start_matches('{'));
+            parameters.any(|rest| rest.starts_with(['@', '*', '1', '2', '3']))
+        };
+        for (name, function) in self.scope.functions.uncalled() {
+            let is_named = find_word(&function.frame.text, &name).count() > 1;
+            if names.iter().any(|computed| is_named || takes_argument(computed)) {
+                self.in_frame(&function.frame, |own| {
+                    own.leave_out(&function.body.span, DISPATCHED)
+                });
+            }
+        }
     }
 }

@@ -218,6 +218,7 @@ impl Generator {
             (_, Some(sources)) if !adds => Value::Number(sources),
             _ => Value::Text,
         };
+        self.conditions.settings += usize::from(!adds && tree::literal(value).is_some());
         let variable = self.variables.assign(name, kind);
         out.text += &format!("{variable}=");
         if *adds {
