@@ -12,14 +12,14 @@ use super::profile::regex_matches;
 use super::verdict::{BLOCK, Ending, Form, Reason, Refusal};
 use super::what_if::parts::Kind;
 use super::what_if::{self, Guard, Watched};
-use super::{HookContext, command, lint};
+use super::{HookContext, command, engine, lint};
 use crate::error::{Error, Result};
 use crate::outcome::{Code, Outcome, Verdict};
 
 use crate::workspace::probe::TraceEntry;
 
 /// Programs that exit 2 when they cannot run the guard at all, by what they print.
-const FALSE_TWOS: [(&str, &str); 6] = [
+const FALSE_TWOS: [(&str, &str); 8] = [
     (r"^.*[pP]ython[\w.]*: can't open file", "Python exits 2 when its script is missing"),
     (r"^\S+: 0: (cannot open|Can't open)", "dash exits 2 when its script is missing"),
     (r"^.+: \d+: set: Illegal option", "dash exits 2 on an option that it lacks, such as pipefail"),
@@ -27,8 +27,19 @@ const FALSE_TWOS: [(&str, &str); 6] = [
         r"^.+: (\d+: Syntax error|(-c: )?line \d+: (syntax error|unexpected EOF))",
         "the shell exits 2 on a syntax error",
     ),
+    (
+        r": set: \S+\s?: invalid option name",
+        "bash exits 2 on a misspelt option, as CRLF line ends make it",
+    ),
+    (
+        r"^\S+: error: (the following arguments are required|unrecognized arguments)",
+        "Python exits 2 when a script gets the wrong arguments",
+    ),
     (r"^make: \*\*\* No (rule to make target|targets)", "make exits 2 when its target is missing"),
-    (r"^(grep: .*: No such file|jq: error: Could not open)", "it exits 2 when a file is missing"),
+    (
+        r"^(grep: .*: No such file|jq: (error: )?Could not open)",
+        "it exits 2 when a file is missing",
+    ),
 ];
 
 /// What shells and interpreters print when a program, script or module is not there.
@@ -138,7 +149,11 @@ fn blocks_all(
     let guard = Guard::of(context, &run.handler);
     let failure = first_failure(&run.trace).or_else(|| failed_closed(run));
     let sign = unstarted(run).or_else(|| said(CRASHED, &run.stderr()));
-    if sign.is_none() && failure.is_none() && !may_hide_a_failure(&guard, run) {
+    // Where every failure blocks, so does `test && exit 2` when its test is false.
+    let failed = Ending::silent(Outcome::Exit(Code(1)));
+    let fails_closed =
+        engine::decide(context, event, &run.handler, &failed).verdict == Verdict::Block;
+    if sign.is_none() && failure.is_none() && !fails_closed && !may_hide_a_failure(&guard, run) {
         return Ok(None);
     }
     let missing = || lint::no_guard(context, &run.handler).map(Sign::Unstartable);
@@ -174,7 +189,11 @@ fn blocks_all(
     let said = || unstarted(&blocked[0]).map(|own| unstarted(run).unwrap_or(own));
     let sign = match missing().or_else(said).or_else(lost) {
         Some(sign) => Some(sign),
-        None if reads_input => crashed(&blocked[0], &guard.watch(&controls[0])?),
+        None if reads_input => crashed(&blocked[0], &guard.watch(&controls[0])?).or_else(|| {
+            let ended = blocked[0].story().chain.pop()?;
+            let is_meant = [Some(Outcome::SUCCESS), Some(BLOCK), run.outcome()];
+            (!is_meant.contains(&Some(ended.outcome))).then_some(Sign::Ended(ended))
+        }),
         None => None,
     };
     Ok(sign.map(Accident::BlocksAll))

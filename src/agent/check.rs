@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::num::NonZero;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::accident::{self, Accident};
@@ -81,7 +82,7 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
         let judged = agent.event.keys().filter(|name| agent.canonical(name) == *name);
         return unknown(notes, Note::Unjudged(judged.cloned().collect()));
     };
-    if let Some(fatal @ Fatal::NoStart(_)) = &context.settings.fatal {
+    if let Some(fatal @ (Fatal::NoStart(_) | Fatal::Unclear(_))) = &context.settings.fatal {
         return unknown(notes, Note::Fatal(fatal.clone()));
     }
     if let Some(tool) = event.tool.as_ref().filter(|tool| is_foreign(agent, tool)) {
@@ -126,6 +127,17 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
     let files = &context.settings.files;
     if purpose == Purpose::Guard && files.iter().any(|file| file.level == Level::Project) {
         notes.extend(agent.assumes.clone().map(Note::Assumes));
+    }
+    // Claude Code takes any file with its own `--settings`.
+    if agent.dialect != Dialect::Claude {
+        let is_unread =
+            |path: &Path| Host::owning(path).is_some() && Host::project_named_by(path).is_none();
+        let own = files.iter().filter(|file| file.level == Level::Project);
+        let unread =
+            own.filter(|file| !file.name.contains(".claude") && is_unread(file.name.as_ref()));
+        notes.extend(
+            unread.map(|file| Note::Unread(file.name.clone(), agent.settings.files[0].clone())),
+        );
     }
     EventResult { verdict, purpose, runs, notes }
 }

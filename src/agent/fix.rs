@@ -67,6 +67,10 @@ pub fn for_input(
     if run.accident.is_some() || !lint::unstartable(context, &run.handler).is_empty() {
         return None;
     }
+    // Another hook has overridden it, and no edit of this one changes that.
+    if run.decision.verdict == Verdict::Block {
+        return None;
+    }
     let chain = run.story().chain;
     let said_no = chain.iter().any(|ran| ran.outcome == BLOCK);
     let failed: Vec<_> = run.trace.iter().filter(|ran| ran.outcome != Outcome::SUCCESS).collect();
@@ -179,6 +183,10 @@ pub fn for_drills(
             })
         })
     };
+    // Then only a hang gets through, and no edit stops that.
+    if closed.leaves_hang && holds(context, event, &run.handler) {
+        return None;
+    }
     let needs_reason = needs_reason(context, event, &closed.handler, peers);
     let starts = closed.anchored(context).into_iter().chain([closed.clone()]);
     let candidates = starts.flat_map(|start| {

@@ -39,6 +39,8 @@ pub enum Note {
     Race,
     NoBashTool,
     NoControl,
+    /// A file that the agent would not find, and one that it would.
+    Unread(String, String),
 }
 
 impl Note {
@@ -85,6 +87,12 @@ impl fmt::Display for Note {
             }
             Self::Race => f.write_str("the hooks may answer differently, and the quickest decides"),
             Self::Halted => f.write_str("`continue: false` ends the run, whatever else blocks"),
+            Self::Unread(file, usual) => {
+                write!(
+                    f,
+                    "the host never reads {file}: this holds only once its hooks are in {usual}"
+                )
+            }
             Self::NoControl => f.write_str(
                 "this system cannot confine a run, so no harmless input was tried: a script that \
                  turns a crash of its own into exit 2 would look the same",

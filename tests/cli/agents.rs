@@ -3,6 +3,8 @@
 //! agent's real Linux build.
 #![cfg(target_os = "linux")]
 
+mod slips;
+
 use std::os::unix::fs::PermissionsExt;
 
 use rstest::rstest;

@@ -65,7 +65,7 @@ pub fn add(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<()
 fn read(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<(), Defect> {
     let root = super::parse(agent, source)?;
     if source.is_toml() {
-        settings.read_switch(agent, &root);
+        settings.read_switch(agent, source, &root);
     } else {
         HooksFile::deserialize(&root).map_err(|cause| shape("the top level", &cause))?;
     }

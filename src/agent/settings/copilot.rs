@@ -58,7 +58,7 @@ pub fn add(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<()
     let is_settings = folder.is_none()
         && path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("settings"));
     if is_settings {
-        settings.read_switch(agent, &root);
+        settings.read_switch(agent, source, &root);
     } else if root.get("version").is_some_and(|version| version.as_f64() != Some(1.0)) {
         return Err(Quirk::Version.into());
     } else if root["disableAllHooks"] == true {

@@ -14,7 +14,7 @@ pub fn add(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<()
         }
         root => root?,
     };
-    settings.read_switch(agent, &root);
+    settings.read_switch(agent, source, &root);
     let muted = agent.settings.muted.as_ref().and_then(|at| root.pointer(at)?.as_array());
     settings.muted.extend(muted.into_iter().flatten().filter_map(Value::as_str).map(Into::into));
     for (event, groups) in known_events(settings, agent, source, &root) {

@@ -171,11 +171,18 @@ impl Settings {
         self.flaws.push(Flaw { file: source.name.clone(), defect, loss: Loss::Hooks });
     }
 
-    fn read_switch(&mut self, agent: &Agent, root: &Value) {
+    fn read_switch(&mut self, agent: &Agent, source: &Source, root: &Value) {
         let Some(switch) = &agent.settings.switch else { return };
         let mut places = [&switch.at].into_iter().chain(&switch.formerly);
-        if let Some(value) = places.find_map(|at| root.pointer(at)?.as_bool()) {
-            self.disabled = value == switch.off;
+        match places.find_map(|at| root.pointer(at)) {
+            None | Some(Value::Null) => {}
+            Some(Value::Bool(value)) => self.disabled = *value == switch.off,
+            // Gemini reads the text "false" as false, and fills in variables first.
+            Some(_) => {
+                let defect = Quirk::SwitchNoBoolean(switch.at[1..].replace('/', ".")).into();
+                let flaw = Flaw { file: source.name.clone(), defect, loss: Loss::Hooks };
+                self.fatal.get_or_insert(Fatal::Unclear(flaw));
+            }
         }
     }
 

@@ -19,6 +19,8 @@ pub enum Quirk {
         cause: String,
     },
     MatcherNoText(String),
+    /// The key that turns hooks off.
+    SwitchNoBoolean(String),
     Version,
     Disabled,
 }
@@ -29,6 +31,8 @@ pub enum Fatal {
     NoStart(Flaw),
     /// No hook runs before a tool call, from any file.
     NoHooks(Flaw),
+    /// It is not known whether any hook runs.
+    Unclear(Flaw),
 }
 
 impl Quirk {
@@ -58,6 +62,9 @@ impl fmt::Display for Quirk {
             Self::Shape { place, cause } => write!(f, "in {place}, {cause}"),
             Self::Dropped { place, cause } => write!(f, "{place} never runs: {cause}"),
             Self::MatcherNoText(place) => write!(f, "the matcher of {place} is no text"),
+            Self::SwitchNoBoolean(key) => {
+                write!(f, "`{key}` must be true or false, without quotes")
+            }
             Self::Version => f.write_str("`version` must be the number 1"),
             Self::Disabled => f.write_str("its `disableAllHooks` is true"),
         }
@@ -70,6 +77,7 @@ impl fmt::Display for Fatal {
             Self::NoStart(Flaw { file, defect, .. }) => {
                 write!(f, "the host will not start with {file}: {defect}")
             }
+            Self::Unclear(flaw) => write!(f, "{flaw}, and as it stands it may turn all hooks off"),
             Self::NoHooks(flaw) => write!(f, "{flaw}, so no hook runs before a tool call"),
         }
     }

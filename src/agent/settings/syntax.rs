@@ -59,6 +59,14 @@ pub fn known_events<'r>(
         let near = near.map(str::to_owned);
         settings.drop(source, Defect::UnknownEvent { name: name.clone(), near });
     }
+    let keys = root.as_object().into_iter().flatten().map(|(key, _)| key).filter(|_| is_own);
+    for key in keys {
+        if agent.is_event(key) {
+            settings.drop(source, Defect::EventOutsideHooks(key.clone()));
+        } else if key != "hooks" && key.eq_ignore_ascii_case("hooks") {
+            settings.drop(source, Defect::Stray(key.clone()));
+        }
+    }
     known
 }
 
