@@ -258,7 +258,6 @@ mod unix {
 fn an_option_under_a_condition_is_not_taken_to_be_set(#[case] first: &str) {
     let text = format!("{first}\ncheck a\ncheck b");
     let options = ["--stub", "check=1", "--shell", "bash", "--via", "file", "--expect", "nonzero"];
-    // Where the OS cannot confine a run, the answer is that it cannot tell.
-    let output = Project::new().run(&[&["try", &text][..], &options].concat()).failure();
-    output.stdout(predicates::str::contains("of check fails"));
+    let output = Project::new().run(&[&["try", &text][..], &options].concat()).code(1);
+    output.stdout(predicates::str::contains("when `check a` fails"));
 }

@@ -364,6 +364,8 @@ fn each_cause_is_in_the_manual() {
 #[rstest]
 #[case("if [ -z \"$A\" ]; then set +e; fi\ncheck\nb\n")]
 #[case("if a; then :; else shopt -uo errexit; fi\ncheck\nb\n")]
+#[case("[ \"$A\" ] && { set -o pipefail; }\ncheck | b\n")]
+#[case("f() { set -o pipefail; }\n[ \"$A\" ] && f\ncheck | b\n")]
 #[case("[ -f strict ] || trap 'exit 0' EXIT\ncheck\n")]
 #[case("code=1\nif [ \"$A\" != x ]; then code=0; fi\ncheck || exit $code\n")]
 fn a_fault_that_one_branch_loses_is_lost(#[case] text: &str) {
