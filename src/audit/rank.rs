@@ -98,7 +98,13 @@ pub fn of_call(call: &Call) -> Level {
     let is_work = RANKS.work.take(call);
     // `eval "$name=value"` only assigns.
     let is_assignment = call.words[0].text.contains('=');
-    if is_assignment || !is_work && (RANKS.may_fail.take(call) || RANKS.harmless.take(call)) {
+    // No program has such a name, so the file is data that only looks like a script.
+    let is_noise =
+        call.words[0].text.contains(char::is_control) || call.words[0].text.parse::<u32>().is_ok();
+    if is_assignment
+        || is_noise
+        || !is_work && (RANKS.may_fail.take(call) || RANKS.harmless.take(call))
+    {
         return Level::Note;
     }
     let is_query = !is_work && RANKS.queries.take(call);

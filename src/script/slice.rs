@@ -103,7 +103,9 @@ impl Slices {
             Slice::Statement(own) => {
                 let Statement { span, calls, is_last, .. } = &self.statements[own];
                 let before = self.sections.iter().take_while(|other| other.span.end <= span.start);
-                let settings: Vec<_> = before.map(|other| other.role == Role::Setting).collect();
+                let mut settings: Vec<_> =
+                    before.map(|other| other.role == Role::Setting).collect();
+                self.add_needed(&mut settings);
                 let mut cut = self.joined(text, &settings);
                 cut.text += &text[span.clone()];
                 cut.text += if *is_last { "" } else { "\n:" };
@@ -129,17 +131,23 @@ impl Slices {
                 Role::Plain | Role::Source => false,
             };
         }
+        self.add_needed(&mut kept);
+        kept
+    }
+
+    /// Keeps also the sections that those in `kept` depend on.
+    fn add_needed(&self, kept: &mut [bool]) {
+        let sections = &self.sections[..kept.len()];
         // A trap reads its variables last.
-        let settings = self.sections.iter().filter(|section| section.role == Role::Setting);
+        let settings = sections.iter().filter(|section| section.role == Role::Setting);
         let mut needed: HashSet<_> = settings.flat_map(|section| &section.reads).collect();
         let mut is_status_read = false;
-        for (section, is_kept) in self.sections.iter().zip(&mut kept).rev() {
+        for (section, is_kept) in sections.iter().zip(kept).rev() {
             let is_needed = section.writes.iter().any(|state| needed.contains(state));
             *is_kept |= is_status_read || (is_needed && section.role != Role::Source);
             is_status_read = *is_kept && section.reads_status;
             needed.extend(section.reads.iter().filter(|_| *is_kept));
         }
-        kept
     }
 
     /// For each section, whether a fault in `own` can change what it does.

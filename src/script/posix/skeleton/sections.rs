@@ -1,6 +1,6 @@
 //! Tells, from their skeletons, which statements of a text depend on each other.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use super::effects::{Effects, Reader, words};
@@ -50,15 +50,15 @@ pub fn slices(
     }
 
     let mut sections = Vec::new();
-    // Without the rest of the text, a setting that depends on it could turn out otherwise.
-    let mut are_settings_fixed = true;
+    // A statement alone has only the earlier values of what the settings read.
+    let mut read_by_settings = BTreeSet::new();
     for (index, (line, own)) in lines.iter().zip(&effects).enumerate() {
         let skeleton = &line.own.skeleton;
         let role = role(line, own, own.writes.iter().all(|state| writers[state] == 1));
         let next = lines.get(index + 1).map(|next| next.statements[0].span.start);
         if role == Role::Setting {
-            are_settings_fixed &= own.reads.is_empty() && !own.reads_status;
-        } else if are_settings_fixed {
+            read_by_settings.extend(own.reads.iter().copied());
+        } else if own.writes.is_disjoint(&read_by_settings) {
             let after = effects.get(index + 1).map_or(After::Nothing, After::of);
             slicer.descend(line.statements, after);
         }
@@ -184,6 +184,7 @@ impl Slicer<'_> {
         let has_state = !effects.reads.is_empty() || !effects.writes.is_empty();
         let is_tied =
             has_document || jumps || effects.reads_status || (effects.chooses && has_state);
-        !is_tied && effects.reads.is_disjoint(&effects.writes)
+        let exits_with_state = effects.leaves && !effects.reads.is_empty();
+        !is_tied && !exits_with_state && effects.reads.is_disjoint(&effects.writes)
     }
 }
