@@ -11,7 +11,7 @@ use super::read::file::File;
 use super::read::leg::{Flag, Leg};
 use super::read::step::{Host, Step, When};
 use crate::finding::{Cause, Intent};
-use crate::script::{Call, Language, Purpose, Script};
+use crate::script::{Call, Language, Purpose, Script, Word};
 
 static RANKS: LazyLock<Ranks> = LazyLock::new(|| {
     toml::from_str(include_str!("../../data/ranks.toml")).expect("the built-in ranks are valid")
@@ -37,6 +37,7 @@ struct Ranks {
     work: Patterns,
     polls: Patterns,
     unpacks: Patterns,
+    helper_names: Vec<String>,
     idle_names: Vec<String>,
     foreign_folders: Vec<String>,
 }
@@ -119,11 +120,31 @@ pub fn of_call(call: &Call) -> Level {
 /// The highest level that a loss of `call` can have in `script`.
 pub fn in_script(script: &Script, call: &Call) -> Level {
     let name = &call.words[0];
-    let may_be_function =
-        !name.dynamic && name.text.contains('_') && !name.text.contains(['/', '.']);
+    let is_helper = name.text.contains('_') || RANKS.helper_names.contains(&name.text);
+    let may_be_function = !name.dynamic && is_helper && !name.text.contains(['/', '.']);
     let sources = |other: &Call| [".", "source"].contains(&other.words[0].text.as_str());
     // A library's function may well end the script by itself when it fails.
-    if may_be_function && script.calls.iter().any(sources) { Level::Warning } else { Level::Error }
+    let is_librarys = may_be_function && script.calls.iter().any(sources);
+    if is_librarys || is_used_at_once(script, call) || script.calls.iter().any(defines_task) {
+        return Level::Warning;
+    }
+    Level::Error
+}
+
+/// Whether `call` installs a tool that the step then starts, and whose absence it would notice.
+fn is_used_at_once(script: &Script, call: &Call) -> bool {
+    let installs = |word: &&Word| ["install", "add"].contains(&word.text.as_str());
+    let operands = call.words.iter().skip_while(|word| !installs(word)).skip(1);
+    let later = || script.calls.iter().filter(|other| other.span.start >= call.span.end);
+    let starts = |other: &Call, name: &str| other.words.iter().take(2).any(|it| it.text == name);
+    let mut names = operands.take_while(|name| !name.text.starts_with('-')).peekable();
+    names.peek().is_some() && names.all(|name| later().any(|other| starts(other, &name.text)))
+}
+
+/// With Invoke-Build and psake, the bare words of a script are functions of that module.
+fn defines_task(call: &Call) -> bool {
+    let is_block = |word: &Word| word.text.starts_with('{');
+    call.words[0].text.eq_ignore_ascii_case("task") && call.words.iter().any(is_block)
 }
 
 /// The highest level that a loss by `cause` can have.
