@@ -1,5 +1,6 @@
 //! YAML as a tree whose nodes know their place. Aliases and merge keys are resolved.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -12,6 +13,8 @@ const DEPTH_LIMIT: usize = 100;
 /// How many bytes aliases may add to a file, counting each node as [`NODE_SIZE`] more.
 const ALIAS_LIMIT: usize = 16 << 20;
 const NODE_SIZE: usize = 16;
+/// Each misplaced bracket costs a parse of the file.
+const BRACKET_LIMIT: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Node(Arc<Inner>);
@@ -140,13 +143,14 @@ struct Open {
 
 /// The file's last document that is a map. GitLab puts a header in a document before it.
 pub fn parse(file: &Arc<File>) -> Result<Option<Node>> {
-    let mut offsets = Offsets::new(&file.text);
+    let text = &relaxed(&file.text);
+    let mut offsets = Offsets::new(text);
     let mut open: Vec<Open> = Vec::new();
     let mut anchors: HashMap<usize, Node> = HashMap::new();
     let mut document = None;
     let mut added = 0;
     let too_deep = |at| file.error(at, format!("YAML is nested past the limit of {DEPTH_LIMIT}"));
-    for event in events(&file.text) {
+    for event in events(text) {
         let (event, span) = event.map_err(|error| {
             file.error(offsets.of(*error.marker()), format!("invalid YAML: {}", error.info()))
         })?;
@@ -206,6 +210,24 @@ pub fn parse(file: &Arc<File>) -> Result<Option<Node>> {
         }
     }
     Ok(document)
+}
+
+/// The hosts let a `]` or `}` stand as far left as its key, which YAML forbids. This joins such a
+/// line to the one above, and moves no byte.
+pub fn relaxed(text: &str) -> Cow<'_, str> {
+    let starts_with_bracket = |rest: &str| rest.trim_start_matches(' ').starts_with([']', '}']);
+    let mut text = Cow::Borrowed(text);
+    let brackets = text.lines().filter(|line| line.trim().len() == 1 && starts_with_bracket(line));
+    for _ in 0..brackets.count().min(BRACKET_LIMIT) {
+        let Some(error) = events(&text).find_map(Result::err) else { break };
+        let at = Offsets::new(&text).of(*error.marker());
+        let end = text[..at].rfind('\n').filter(|&end| starts_with_bracket(&text[end + 1..]));
+        let Some(end) = end else { break };
+        let start = text[..end].rfind('\n').map_or(0, |above| above + 1);
+        let comment = text[start..end].rfind(" #").map_or(end, |at| start + at);
+        text.to_mut().replace_range(comment..=end, &" ".repeat(end + 1 - comment));
+    }
+    text
 }
 
 pub fn events(text: &str) -> Parser<'_, saphyr_parser::StrInput<'_>> {

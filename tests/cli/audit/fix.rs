@@ -89,3 +89,16 @@ fn a_fix_reaches_no_further_than_its_step(
     let fixed = project.read(file);
     assert!(fixed != text && !fixed.contains(bad), "{fixed}");
 }
+
+#[test]
+fn a_list_may_end_as_far_left_as_its_key() {
+    let project = crate::project::Project::new();
+    let matrix =
+        "    strategy:\n      matrix:\n        os: [\n          ubuntu-latest, # é\n        ]\n";
+    let job = "    runs-on: ${{ matrix.os }}\n    steps:\n      - run: make && b; c\n";
+    let before = format!("on: push\njobs:\n  a:\n{matrix}{job}");
+    project.write(super::WORKFLOW, &before);
+    project.run(&["audit"]).code(1);
+    project.run(&["audit", "--fix"]).success();
+    assert_eq!(project.read(super::WORKFLOW), before.replace("b; c", "b || exit; c"));
+}

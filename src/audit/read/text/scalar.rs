@@ -244,8 +244,9 @@ impl Quoted {
     /// Whether `after` is `before` with this scalar's value, and nothing else, changed to `value`.
     fn gives(&self, before: &str, after: &str, value: &str) -> bool {
         let mut changed = value == self.scalar.value;
-        let mut new_events = yaml::events(after);
-        for old in yaml::events(before) {
+        let [before, after] = [before, after].map(yaml::relaxed);
+        let mut new_events = yaml::events(&after);
+        for old in yaml::events(&before) {
             let (Ok((old, _)), Some(Ok((new, _)))) = (old, new_events.next()) else { return false };
             match (&old, &new) {
                 (Event::Scalar(old, ..), Event::Scalar(new, ..)) if old == new => {}
