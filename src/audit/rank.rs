@@ -37,6 +37,8 @@ struct Ranks {
     work: Patterns,
     polls: Patterns,
     unpacks: Patterns,
+    configures: Patterns,
+    builds: Patterns,
     helper_names: Vec<String>,
     idle_names: Vec<String>,
     foreign_folders: Vec<String>,
@@ -131,12 +133,17 @@ pub fn in_script(script: &Script, call: &Call) -> Level {
     Level::Error
 }
 
-/// Whether `call` installs a tool that the step then starts, and whose absence it would notice.
+/// Whether `call` installs a tool or configures a build that a later call cannot do without.
 fn is_used_at_once(script: &Script, call: &Call) -> bool {
     let installs = |word: &&Word| ["install", "add"].contains(&word.text.as_str());
     let operands = call.words.iter().skip_while(|word| !installs(word)).skip(1);
     let later = || script.calls.iter().filter(|other| other.span.start >= call.span.end);
-    let starts = |other: &Call, name: &str| other.words.iter().take(2).any(|it| it.text == name);
+    let starts = |other: &Call, name: &str| {
+        other.words.iter().filter(|it| it.text != "-m").take(2).any(|it| it.text == name)
+    };
+    if RANKS.configures.take(call) && later().any(|other| RANKS.builds.take(other)) {
+        return true;
+    }
     let mut names = operands.take_while(|name| !name.text.starts_with('-')).peekable();
     names.peek().is_some() && names.all(|name| later().any(|other| starts(other, &name.text)))
 }
