@@ -65,6 +65,8 @@ const QUICK_START: [(&str, &str); 7] = [
     ("SHELL", "/bin/sh"),
 ];
 
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
 pub type Variables = Vec<(OsString, OsString)>;
 
 /// The variables that every cell has, but for PATH.
@@ -81,8 +83,30 @@ pub fn bare() -> Variables {
 
 fn inherited(keep: impl Fn(&OsStr) -> bool) -> Variables {
     let mut variables: Vec<_> = env::vars_os().filter(|(name, _)| keep(name)).collect();
+    for (_, path) in variables.iter_mut().filter(|(name, _)| name == LIBRARY_PATH) {
+        *path = without_cargo_folders(path).unwrap_or(path.clone());
+    }
+    variables.retain(|(name, path)| name != LIBRARY_PATH || !path.is_empty());
     variables.extend(SET.map(|(name, value)| (name.into(), value.into())));
     variables
+}
+
+/// cargo adds four folders for a test, and every program of every cell would search them, which
+/// costs a tenth of a bash cell. `None` if the crate builds a shared library, which a case may need.
+fn without_cargo_folders(path: &OsStr) -> Option<OsString> {
+    let test = env::current_exe().ok()?;
+    let deps = test.parent().filter(|folder| folder.ends_with("deps"))?;
+    let built = deps.parent()?;
+    let is_shared = |entry: fs::DirEntry| entry.path().extension().is_some_and(|it| it == "so");
+    if fs::read_dir(built).ok()?.flatten().any(is_shared) {
+        return None;
+    }
+    let is_toolchains = |folder: &Path| {
+        folder.join("rustlib").is_dir() && folder.iter().any(|part| part == "toolchains")
+            || folder.iter().any(|part| part == "rustlib")
+    };
+    let kept = env::split_paths(path).filter(|it| it != deps && it != built && !is_toolchains(it));
+    env::join_paths(kept).ok()
 }
 
 /// The variables that make the empty `folder` the place for temporary files.
