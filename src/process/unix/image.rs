@@ -1,7 +1,6 @@
 //! All that a new process needs, prepared beforehand: between `fork` and `exec` nothing may allocate.
 
-use std::collections::BTreeMap;
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::{io, mem, path, ptr};
 
@@ -20,25 +19,36 @@ pub struct Image {
 impl Image {
     pub fn new(job: &Job<'_>) -> io::Result<Self> {
         let program = path::absolute(job.program)?;
-        let variables: BTreeMap<_, _> =
-            job.env.iter().map(|(name, value)| (name.as_bytes(), value.as_bytes())).collect();
-
-        let mut strings = Vec::new();
-        let mut starts = Vec::new();
-        let mut add = |parts: &[&[u8]]| {
-            starts.push(strings.len());
-            for part in parts {
-                if part.contains(&0) {
-                    return Err(io::Error::other("an argument or a variable has a NUL in it"));
-                }
-                strings.extend_from_slice(part);
+        // This is the largest cost of a cell under `cargo test`, which does not optimize it.
+        let mut strings = Vec::with_capacity(4096);
+        let mut starts = Vec::with_capacity(job.args.len() + job.env.len() + 1);
+        let mut add = |text: &OsStr, value: Option<&OsStr>| {
+            let start = strings.len();
+            starts.push(start);
+            strings.extend_from_slice(text.as_bytes());
+            if let Some(value) = value {
+                strings.push(b'=');
+                strings.extend_from_slice(value.as_bytes());
             }
             strings.push(0);
+            // SAFETY: the string has just been ended.
+            let length =
+                unsafe { CStr::from_ptr(strings.as_ptr().add(start).cast()) }.count_bytes();
+            if start + length + 1 < strings.len() {
+                return Err(io::Error::other("an argument or a variable has a NUL in it"));
+            }
             Ok(())
         };
-        add(&[program.as_os_str().as_bytes()])?;
-        job.args.iter().try_for_each(|arg| add(&[arg.as_bytes()]))?;
-        variables.into_iter().try_for_each(|(name, value)| add(&[name, b"=", value]))?;
+        add(program.as_os_str(), None)?;
+        job.args.iter().try_for_each(|arg| add(arg.as_ref(), None))?;
+        let mut by_length = [const { Vec::new() }; 32];
+        for &(name, value) in job.env.iter().rev() {
+            let later = &mut by_length[name.len() % 32];
+            if !later.contains(&name) {
+                later.push(name);
+                add(name, Some(value))?;
+            }
+        }
 
         let base = strings.as_ptr().expose_provenance();
         let mut addresses: Vec<_> = starts.into_iter().map(|start| base + start).collect();

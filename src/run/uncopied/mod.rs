@@ -99,7 +99,7 @@ impl Search<'_> {
         }
         let Some((program, args)) = words.split_first() else { return };
         let program = program.trim_start_matches(['@', '^']);
-        if is_among(PRINTERS, program) || self.is_stand_in(program) {
+        if self.is_stand_in(program) || is_among(PRINTERS, program) {
             return;
         }
         // PowerShell's `$guard = 'guard.py'`, and `set` in fish, tcsh and cmd.
