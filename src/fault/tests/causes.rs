@@ -82,7 +82,7 @@ fn assert_finds(findings: &[Finding], cause: &str, fixed: &str) {
 #[case(ERREXIT, "sudo bash -c 'check; b'", "no-errexit", "sudo bash -c 'check && b'")]
 #[case(ERREXIT, "set +e\ncheck\nb\n", "errexit-switched-off", "")]
 #[case(ERREXIT, "f() { local -r v=$(check); }; f", "declaration-hides-code", "")]
-#[case(ERREXIT, "a & s=$!; check & kill $s; wait", "bare-wait", "")]
+#[case(ERREXIT, "a & s=$!; check & kill $s; wait", "wait-ignores-job", "")]
 #[case(
     ERREXIT,
     "check | cat; a | awk '{ exit }'; b | sed 1q",
