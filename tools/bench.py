@@ -85,11 +85,13 @@ def peers() -> None:
     tests = (f'@test "{n}" {{\n  run {call}\n  [ "$status" = {code} ]\n}}\n' for n, call, code in calls)
     Path("a.bats").write_text("".join(tests))
     floor = bare("bash.list", "bash -c", [text for text, _ in cells])
-    race("1,000 bash cells", {"bare": floor, "exitproof": own, "library": library}, 15)
+    race("1,000 bash cells", {"bare": floor, "exitproof": own, "library": library}, 9)
     interfaces = {"exitproof": own, "cargo test": cargo_test, "cargo test --release": f"{cargo_test} --release"}
-    race("The same, by interface", interfaces, 15)
+    race("The same, by interface", interfaces, 9)
+    many = matrix("many.toml", "bash", bash_cells(10_000))
+    race("10,000 cells", {"exitproof": many, "cargo test": embedded("many.toml")[0]}, 2)
     others = {"shelltest": "shelltest a.test", "shelltest -j": f"shelltest -j{JOBS} a.test"}
-    race("The same, by peer", {"exitproof": own, **others, "cram": "cram3 -q a.t", "bats": "bats a.bats"}, 3)
+    race("The same, by peer", {"exitproof": own, **others, "cram": "cram3 -q a.t", "bats": "bats a.bats"}, 2)
 
 
 def pwsh() -> None:
@@ -122,9 +124,18 @@ def reports() -> None:
         "diff": "exitproof diff large.json large.json",
     }
     race("10,000 cells", commands, 5)
+    small = matrix("small.toml", "bash", [("exit 2", 2)] * 10)
+    run(f"{small} --format json >small.json")
+    commands = {name: command.replace("large", "small") for name, command in commands.items()}
+    commands["record"] = "exitproof record --matrix small.toml --out small"
+    commands["bless"] = "exitproof bless --matrix small.toml"
+    commands["explain"] = "exitproof explain program-exits-2"
+    commands["shells --shell bash"] = "exitproof shells --shell bash"
+    race("10 cells", {"run": small, **commands}, 20)
     matrix("wrong.toml", "bash", [("exit 2", 1)] * 10_000)
     bless = "cp wrong.toml blessed.toml && exitproof bless --matrix blessed.toml"
-    race("10,000 cells, each of them blessed", {"run": own, "bless": bless}, 3)
+    record = "exitproof record --matrix large.toml --out large"
+    race("10,000 cells, each of them run", {"run": own, "record": record, "bless": bless}, 1)
 
 
 def catalogue() -> None:
@@ -154,11 +165,26 @@ def catalogue() -> None:
 
 
 def hook() -> None:
-    command = f"node {shlex.quote(str(ROOT))}/scripts/exit2.js"
-    handlers = [{"hooks": [{"type": "command", "command": command}]}]
-    Path("settings.json").write_text(json.dumps({"hooks": {"PreToolUse": handlers}}))
-    check = "exitproof hook --settings settings.json --tool Write --expect block"
-    race("One hook", {"bare": f"sh -c {shlex.quote(command)} 2>/dev/null; [ $? = 2 ]", "exitproof hook": check}, 30)
+    Path("guard.sh").write_text("grep -q 'rm -rf' || exit 0\necho refused >&2\nexit 2\n")
+    command = "sh guard.sh"
+    commands = {"bare": f"echo 'rm -rf /' | sh -c '{command}' 2>/dev/null; [ $? = 2 ]"}
+    check = f"HOME={shlex.quote(os.getcwd())}/home exitproof hook --tool shell --input 'command=rm -rf /' --expect block"
+    agents = [
+        ("claude-code", ".claude/settings.json", "PreToolUse"),
+        ("codex", ".codex/hooks.json", "PreToolUse"),
+        ("gemini-cli", ".gemini/settings.json", "BeforeTool"),
+        ("copilot-cli", ".github/hooks/guard.json", "preToolUse"),
+        ("qwen-code", ".qwen/settings.json", "PreToolUse"),
+    ]
+    Path("project").mkdir()
+    shutil.copy("guard.sh", "project")
+    for agent, name, event in agents:
+        path = Path("project", name)
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps({"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}]}}))
+        commands[agent] = f"cd project && {check} --host {agent}"
+    race("One hook", {**commands, "all five": f"cd project && {check}"}, 20)
+    race("Its drills", {"claude-code": f"{commands['claude-code']} --drill || [ $? = 1 ]"}, 3)
 
 
 def workflows(name: str, url: str) -> Path:
@@ -192,9 +218,11 @@ def audit() -> None:
     steps = "".join(f"      - run: {'build; ' * calls}check\n" for calls in range(4))
     Path("ci.yml").write_text(f"on: push\njobs:\n  test:\n    runs-on: windows-latest\n    steps:\n{steps}")
     own = "exitproof audit ci.yml || [ $? = 1 ]"
-    run(f"strace -f -qq -e trace=execve -o starts {own}")
+    run(f"strace -f -qq --seccomp-bpf -e trace=execve -o starts {own}")
     starts = len(re.findall(r'execve\("[^"]*/pwsh"', Path("starts").read_text()))
-    floor = bare("starts.list", PWSH, ["exitwith 0"] * starts)
+    # A step's start also has the runner's last line, which loads a module.
+    relay = r"if (Test-Path -LiteralPath variable:\LASTEXITCODE) { exit $LASTEXITCODE }"
+    floor = bare("starts.list", PWSH, [f"exitwith 0; {relay}"] * starts)
     race(f"Four PowerShell steps, which take {starts} starts", {"bare": floor, "exitproof audit": own}, 3)
 
 
