@@ -127,14 +127,14 @@ def reports() -> None:
     small = matrix("small.toml", "bash", [("exit 2", 2)] * 10)
     run(f"{small} --format json >small.json")
     commands = {name: command.replace("large", "small") for name, command in commands.items()}
-    commands["record"] = "exitproof record --matrix small.toml --out small"
+    commands["record"] = "exitproof record --matrix small.toml --out small 2>/dev/null"
     commands["bless"] = "exitproof bless --matrix small.toml"
     commands["explain"] = "exitproof explain program-exits-2"
     commands["shells --shell bash"] = "exitproof shells --shell bash"
     race("10 cells", {"run": small, **commands}, 20)
     matrix("wrong.toml", "bash", [("exit 2", 1)] * 10_000)
     bless = "cp wrong.toml blessed.toml && exitproof bless --matrix blessed.toml"
-    record = "exitproof record --matrix large.toml --out large"
+    record = "exitproof record --matrix large.toml --out large 2>/dev/null"
     race("10,000 cells, each of them run", {"run": own, "record": record, "bless": bless}, 1)
 
 
@@ -156,7 +156,8 @@ def catalogue() -> None:
                 texts.append(text)
                 entries.append(
                     f'[[case]]\nid = "{name}-{cell["case"]}"\nshells = "{name}"\nrun = {json.dumps(text)}\n'
-                    f'probe = {json.dumps("ran" in cell)}\nexpect = {cell["code"]}\n'
+                    f'probe = {json.dumps("ran" in cell)}\n'
+                    f'expect = [{{ code = {cell["code"]}, why = "The catalogue says why." }}]\n'
                 )
         floors.append(bare(f"{name}.list", launches.get(name, f"{name} -c"), texts))
     Path("catalogue.toml").write_text("".join(entries))
