@@ -149,11 +149,11 @@ fn blocks_all(
     let guard = Guard::of(context, &run.handler);
     let failure = first_failure(&run.trace).or_else(|| failed_closed(run));
     let sign = unstarted(run).or_else(|| said(CRASHED, &run.stderr()));
-    // Where every failure blocks, so does `test && exit 2` when its test is false.
-    let failed = Ending::silent(Outcome::Exit(Code(1)));
-    let fails_closed =
-        engine::decide(context, event, &run.handler, &failed).verdict == Verdict::Block;
-    if sign.is_none() && failure.is_none() && !fails_closed && !may_hide_a_failure(&guard, run) {
+    if sign.is_none()
+        && failure.is_none()
+        && !may_hide_a_failure(&guard, run)
+        && !may_fail_on_passing(&guard, event)
+    {
         return Ok(None);
     }
     let missing = || lint::no_guard(context, &run.handler).map(Sign::Unstartable);
@@ -221,6 +221,17 @@ fn may_hide_a_failure(guard: &Guard<'_>, run: &HandlerRun) -> bool {
         |name: String| args().any(|arg| Path::new(arg).ends_with(&name) && !arg.contains(';'));
     let is_unseen = guard.parts.files().any(|script| !is_seen(script.name()));
     !is_lone && (is_unseen || run.trace.is_empty())
+}
+
+/// Where every failure blocks, so does a guard that ends in `test && exit 2` when its test is false.
+fn may_fail_on_passing(guard: &Guard<'_>, event: &Event) -> bool {
+    let ends_in_test = |text: &str| {
+        let last = text.trim_end().lines().next_back().unwrap_or_default();
+        regex_matches(r"&&|(^|[;|])\s*(!|\[|test |grep |jq )", "", last)
+    };
+    let failed = Ending::silent(Outcome::Exit(Code(1)));
+    guard.texts().any(ends_in_test)
+        && engine::decide(guard.context, event, guard.handler, &failed).verdict == Verdict::Block
 }
 
 /// What shows that the guard broke off on the control input, and did not say no.
