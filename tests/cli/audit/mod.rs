@@ -102,6 +102,7 @@ fn a_script_is_judged_as_its_step_calls_it() {
 #[case::no_control("- run: make; exit 1", "fails even when")]
 #[case::here_document("- run: \"sudo bash <<E\\na\\nb\\nE\"", "another shell")]
 #[case::piped_text("- run: echo 'a; b' | sh", "another shell")]
+#[case::coprocess("- run: coproc make test", "a coprocess")]
 #[case::remote("- run: ssh host 'a; b'", "another shell")]
 #[case::variable("- run: code='a; b'; eval \"$code\"", "another shell")]
 #[case::exported("- run: f() { a; b; }; export -f f; bash -c f", "another shell")]

@@ -91,6 +91,10 @@ impl Generator {
             "trap" => self.trap(command, args, context),
             "eval" => return self.eval(args, context),
             "wait" => self.wait(command, args, context),
+            "coproc" => {
+                self.leave_out(&command.span, "a coprocess is not followed");
+                format!(":{}", self.effects(args, context))
+            }
             "jobs" => "jobs -p".to_owned(),
             "type" | "hash" | "command" if name != "command" || is_asked => {
                 let exists = self.exists("-x", args.last()?);
