@@ -232,6 +232,23 @@ fn the_command_line_reads_the_users_file_and_a_row_does_not(
     project.command(&["run"]).env("HOME", project.path("../home")).assert().success();
 }
 
+#[rstest]
+#[case::turned_off("hooks.state.'{file}:pre_tool_use:0:0'.enabled = false", "turns it off", 1)]
+#[case::turned_on("hooks.state.'{file}:pre_tool_use:0:0'.enabled = true", "BLOCKED", 0)]
+#[case::another_hook("hooks.state.'{file}:pre_tool_use:0:1'.enabled = false", "BLOCKED", 0)]
+#[case::untrusted("projects.'{project}'.trust_level = 'untrusted'", "as untrusted", 1)]
+#[case::trusted("projects.'{project}'.trust_level = 'trusted'", "BLOCKED", 0)]
+#[case::folder_above("projects.'{project}/..'.trust_level = 'untrusted'", "BLOCKED", 0)]
+fn codex_obeys_what_its_user_refused(#[case] line: &str, #[case] said: &str, #[case] wanted: i32) {
+    let project = guarded(&["codex"], REFUSE);
+    let root = project.path(".").canonicalize().unwrap();
+    let line = line.replace("{file}", "{project}/.codex/hooks.json");
+    project.write("../home/.codex/config.toml", line.replace("{project}", root.to_str().unwrap()));
+    let (status, text) = hook(&project, &[&DANGER[..], &["--expect", "block"]].concat(), &[]);
+    assert_eq!(status, wanted, "{text}");
+    assert_has(&text, &[said]);
+}
+
 #[test]
 fn one_row_asks_each_agent_about_its_own_files() {
     let project = guarded(&AGENTS, "exit 2");

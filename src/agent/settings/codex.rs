@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value};
 
+use super::codex_choices::Choices;
 use super::{Defect, Fatal, Handler, Quirk, Settings, Source, known_events};
 use crate::agent::profile::Agent;
 
@@ -54,7 +55,11 @@ enum OnFailure {
 }
 
 pub fn add(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<(), Defect> {
-    let added = read(settings, agent, source);
+    let choices = Choices::find(settings, agent, source);
+    if let Some(choices) = choices.as_ref().filter(|own| own.distrusts(source)) {
+        return Err(Quirk::Untrusted(choices.file.clone()).into());
+    }
+    let added = read(settings, agent, source, choices.as_ref());
     match added {
         Err(defect) if source.is_toml() => settings.fatal = Some(Fatal::no_start(source, defect)),
         added => return added,
@@ -62,7 +67,12 @@ pub fn add(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<()
     Ok(())
 }
 
-fn read(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<(), Defect> {
+fn read(
+    settings: &mut Settings,
+    agent: &Agent,
+    source: &Source,
+    choices: Option<&Choices>,
+) -> Result<(), Defect> {
     let root = super::parse(agent, source)?;
     if source.is_toml() {
         settings.read_switch(agent, source, &root);
@@ -72,11 +82,22 @@ fn read(settings: &mut Settings, agent: &Agent, source: &Source) -> Result<(), D
     let mut handlers = Vec::new();
     for (event, groups) in known_events(settings, agent, source, &root) {
         let groups = Vec::<Group>::deserialize(groups);
-        for group in groups.map_err(|cause| shape(&format!("hooks.{event}"), &cause))? {
-            let own = group.hooks.into_iter().filter_map(handler);
-            let place =
-                |own| Handler { event: event.clone(), matcher: group.matcher.clone(), ..own };
-            handlers.extend(own.map(place));
+        let groups = groups.map_err(|cause| shape(&format!("hooks.{event}"), &cause))?;
+        let choices = choices.filter(|_| event == agent.before_tool());
+        for (outer, Group { matcher, hooks }) in groups.into_iter().enumerate() {
+            for (inner, entry) in hooks.into_iter().enumerate() {
+                if let Some(choices) = choices.filter(|own| own.turns_off(source, outer, inner)) {
+                    let place = format!("hooks.{event}[{outer}].hooks[{inner}]");
+                    let cause = format!("{} turns it off", choices.file);
+                    settings.drop(source, Quirk::dropped(&place, &cause));
+                } else if let Some(own) = handler(entry) {
+                    handlers.push(Handler {
+                        event: event.clone(),
+                        matcher: matcher.clone(),
+                        ..own
+                    });
+                }
+            }
         }
     }
     settings.handlers.extend(handlers);

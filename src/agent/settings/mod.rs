@@ -6,6 +6,7 @@ mod claude_plugins;
 mod claude_sources;
 mod claude_switches;
 mod codex;
+mod codex_choices;
 mod copilot;
 mod flaw;
 mod gemini;

@@ -23,6 +23,8 @@ pub enum Quirk {
     SwitchNoBoolean(String),
     Version,
     Disabled,
+    /// The user's file that says so.
+    Untrusted(String),
 }
 
 /// A flaw whose harm goes beyond its own file.
@@ -67,6 +69,7 @@ impl fmt::Display for Quirk {
             }
             Self::Version => f.write_str("`version` must be the number 1"),
             Self::Disabled => f.write_str("its `disableAllHooks` is true"),
+            Self::Untrusted(file) => write!(f, "{file} marks the project as untrusted"),
         }
     }
 }
