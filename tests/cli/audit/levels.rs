@@ -57,3 +57,21 @@ fn a_foreign_folder_counts_once_it_is_named_or_called() {
     project.write("Makefile", "all:\n\tvendor/build.sh\n");
     assert_eq!(findings(&project.json(&["audit"], 1)), ["error no-errexit 2:make"]);
 }
+
+/// GNU make 4.3 exits 0 for `make ci` with a failing `pytest` where a finding is expected.
+#[rstest]
+#[case::passed_on("ci: LOG = | tee log", &["error pipe-without-pipefail 5:pytest"])]
+#[case::by_pattern("c%: LOG = | tee log", &["error pipe-without-pipefail 5:pytest"])]
+#[case::by_two_targets("ci: LOG = | tee a\ncheck: LOG = | tee b", &["error pipe-without-pipefail 5:pytest"])]
+#[case::private("ci: private LOG = | tee log", &[])]
+#[case::unrelated("docs: LOG = | tee log", &[])]
+#[case::outranked("ci: LOG = | tee log\nunit: LOG =", &[])]
+fn a_prerequisite_runs_with_the_variables_of_its_target(
+    #[case] line: &str,
+    #[case] wanted: &[&str],
+) {
+    let project = repository("ubuntu-latest", "- run: make ci");
+    let rules = "ci: check\ncheck: unit\n\nunit:\n\tpytest $(LOG)";
+    project.write("Makefile", format!("{rules}\n{line}\n"));
+    assert_eq!(findings(&project.json(&["audit"], i32::from(!wanted.is_empty()))), wanted);
+}

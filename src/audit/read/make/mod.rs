@@ -3,6 +3,7 @@
 
 mod expand;
 mod functions;
+mod inherit;
 mod parse;
 mod syntax;
 
@@ -56,20 +57,13 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
     };
     let one_shell = special(".ONESHELL").next().is_some();
     let default_flags = if special(".POSIX").next().is_some() { "-ec" } else { "-c" };
-    let ignoring: Vec<_> = special(".IGNORE").collect();
-    for rule in rules.iter().filter(|rule| !rule.lines.is_empty()) {
+    let ignoring = special(".IGNORE").map(|rule| makefile.words(&rule.prerequisites));
+    let ignoring = ignoring.collect::<Result<Vec<_>>>()?;
+    let sets = inherit::assignments(makefile, &rules)?;
+    let variants = rules.iter().zip(&sets).filter(|(rule, _)| !rule.lines.is_empty());
+    let mut seen = HashSet::new();
+    for (rule, own) in variants.flat_map(|(rule, sets)| sets.iter().map(move |own| (rule, own))) {
         let place = &rule.lines[0].0;
-        let applies = |patterns: &[String]| {
-            patterns.iter().any(|pattern| {
-                rule.targets.iter().any(|target| functions::stem(pattern, target).is_some())
-            })
-        };
-        let own: Vec<_> = makefile
-            .specific
-            .iter()
-            .filter(|(patterns, _)| applies(patterns))
-            .map(|(_, assignment)| assignment.clone())
-            .collect();
         let names = own.iter().map(|assignment| &*assignment.name).chain(["@"]);
         let before = names
             .map(|name| (name.to_owned(), makefile.expander.variables.get(name).cloned()))
@@ -91,9 +85,8 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
             .map_or(default_flags.to_owned(), |flags| flags.to_string());
         let start = command::split(&format!("{shell} {flags}"))
             .and_then(|words| Command::parse(&words)?.taking_text());
-        let ignored = ignoring
-            .iter()
-            .any(|ignore| ignore.prerequisites.is_empty() || applies(&ignore.prerequisites));
+        let ignored =
+            ignoring.iter().any(|named| named.is_empty() || inherit::matches(named, &rule.targets));
         let has_own_shell = own.iter().any(|assignment| assignment.name.contains("SHELL"));
         let flags_ignore = makefile.expander.variable("MAKEFLAGS", place)?.is_some_and(|flags| {
             flags.split_whitespace().any(|flag| ["-i", "--ignore-errors"].contains(&flag))
@@ -113,6 +106,16 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
                 Err(why) => Err(why.as_str()),
             };
             let Ok(start) = start.map_err(|why| read.skip(spot.clone(), why)) else { continue };
+            // Most inherited variables leave a line as it is.
+            if !seen.insert((
+                std::ptr::from_ref(rule),
+                spot.offset,
+                text.to_string(),
+                start.clone(),
+                dash,
+            )) {
+                continue;
+            }
             let mut step =
                 Step::new(Host::Make, spot, text, Leg::new(start.clone(), Os::Linux, "under make"));
             step.names.extend(rule.targets.iter().take(8).cloned());

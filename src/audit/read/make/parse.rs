@@ -19,7 +19,8 @@ const DEPTH_LIMIT: usize = 32;
 #[derive(Default)]
 pub struct Rule {
     pub targets: Vec<String>,
-    pub prerequisites: Vec<String>,
+    /// As they are written, since few files need them.
+    pub prerequisites: Text,
     /// Each line of the recipe, and whether only Windows runs it.
     pub lines: Vec<(Text, bool)>,
 }
@@ -29,6 +30,8 @@ pub struct Assignment {
     pub name: String,
     operator: String,
     value: Text,
+    /// A target does not pass it on to its prerequisites.
+    pub is_private: bool,
 }
 
 struct Conditional {
@@ -207,6 +210,7 @@ impl<'l> Makefile<'l> {
             name: self.expander.expand(head)?.to_string(),
             operator: "=".to_owned(),
             value: Text::default(),
+            is_private: false,
         };
         let assignment = Assignment { value, ..self.assignment(head)?.unwrap_or(plain) };
         self.assign_here(&assignment, head)
@@ -240,6 +244,7 @@ impl<'l> Makefile<'l> {
             name: self.expander.expand(&line.slice(0..start))?.trim().to_owned(),
             operator: line[start..=end].to_owned(),
             value: line.slice(end + 1..line.len()).trimmed(),
+            is_private: false,
         }))
     }
 
@@ -255,7 +260,7 @@ impl<'l> Makefile<'l> {
         self.assign(assignment)
     }
 
-    pub fn assign(&mut self, Assignment { name, operator, value }: &Assignment) -> Result<()> {
+    pub fn assign(&mut self, Assignment { name, operator, value, .. }: &Assignment) -> Result<()> {
         let appended = |mut old: Text, new: &Text| {
             old.push_added(" ");
             old.push(new);
@@ -281,29 +286,29 @@ impl<'l> Makefile<'l> {
         Ok(())
     }
 
+    pub fn words(&mut self, text: &Text) -> Result<Vec<String>> {
+        Ok(self.expander.expand(text)?.split_whitespace().map(str::to_owned).collect())
+    }
+
     fn rule(&mut self, line: &Text, whole: &Text) -> Result<()> {
         let Some(colon) = find_outside(line, &[':']) else {
             return self.expander.expand(line).map(drop);
         };
-        let mut words = |text: &Text| -> Result<Vec<String>> {
-            Ok(self.expander.expand(text)?.split_whitespace().map(str::to_owned).collect())
-        };
-        let targets = words(&line.slice(0..colon))?;
+        let targets = self.words(&line.slice(0..colon))?;
         let mut rest = line
             .slice(line.len() - line[colon..].trim_start_matches(':').len()..line.len())
             .trimmed();
         let semicolon = find_outside(&rest, &[';']);
-        let prerequisites = if targets.iter().any(|target| target == ".IGNORE") {
-            words(&rest)?
-        } else {
-            Vec::new()
-        };
+        let prerequisites = rest.slice(0..semicolon.unwrap_or(rest.len()));
+        let mut is_private = false;
         while let Some(bare) =
             ["export", "override", "private"].iter().find_map(|word| after(&rest, word))
         {
+            is_private |= rest.starts_with("private");
             rest = bare;
         }
         if let Some(assignment) = self.assignment(&rest)? {
+            let assignment = Assignment { is_private, ..assignment };
             self.specific.extend(self.is_active().then_some((targets, assignment)));
             return Ok(());
         }
