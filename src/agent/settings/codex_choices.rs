@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::source::above_in_repository;
+use super::source::{above_in_repository, is_same};
 use super::{Level, Settings, Source};
 use crate::agent::profile::Agent;
 
@@ -44,8 +44,4 @@ impl Choices {
             [Path::new(".").join(folder)].into_iter().chain(above_in_repository(folder).pop());
         folders.find_map(level) == Some("untrusted")
     }
-}
-
-fn is_same(one: impl AsRef<Path>, other: impl AsRef<Path>) -> bool {
-    one.as_ref().canonicalize().is_ok_and(|one| other.as_ref().canonicalize().ok() == Some(one))
 }

@@ -111,9 +111,8 @@ impl<'a> Search<'a> {
         let named = rules.user_folder_variable.as_ref().and_then(env::var_os);
         let usual = || Some(env::home_dir()?.join(rules.user_folder.as_ref()?));
         let folder = named.filter(|own| !own.is_empty()).map(PathBuf::from).or_else(usual);
-        let is_projects = |folder: &PathBuf| {
-            folder.canonicalize().ok() == self.project.join(self.agent.folder()).canonicalize().ok()
-        };
+        let is_projects =
+            |folder: &PathBuf| is_same(folder, self.project.join(self.agent.folder()));
         let Some(folder) = folder.filter(|own| self.scope == Scope::All && !is_projects(own))
         else {
             return Ok(Vec::new());
@@ -128,4 +127,9 @@ pub fn above_in_repository(folder: &Path) -> Vec<PathBuf> {
     let Ok(folder) = super::absolute(&Path::new(".").join(folder)) else { return Vec::new() };
     let depth = folder.ancestors().position(|above| above.join(".git").exists());
     folder.ancestors().skip(1).take(depth.unwrap_or(0)).map(Path::to_owned).collect()
+}
+
+/// Whether both paths lead to one file or folder.
+pub fn is_same(one: impl AsRef<Path>, other: impl AsRef<Path>) -> bool {
+    one.as_ref().canonicalize().is_ok_and(|one| other.as_ref().canonicalize().ok() == Some(one))
 }
