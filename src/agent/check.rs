@@ -15,7 +15,7 @@ use super::profile::{Agent, Dialect, Feature, Truth};
 use super::select;
 use super::settings::{Fatal, Handler, Level};
 use super::verdict::{self, Decision, Ending, Form, Reason};
-use super::{HookContext, command, engine, what_if};
+use super::{HookContext, command, engine};
 use crate::error::Result;
 use crate::matrix::hook::Host;
 use crate::outcome::{Outcome, Verdict};
@@ -95,7 +95,11 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
         parallel::map(&chosen, NonZero::new(at_once), |&(handler, holds)| {
             match not_run(context, handler, holds) {
                 Some(decision) => HandlerRun::unrun(context, handler, decision),
-                None => HandlerRun::or_unknown(context, handler, for_real(context, event, handler)),
+                None => HandlerRun::or_unknown(
+                    context,
+                    handler,
+                    HandlerRun::for_real(context, event, handler),
+                ),
             }
         });
     for run in &mut runs {
@@ -104,9 +108,6 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
     let mut verdict = verdict::combine(agent, runs.iter().map(|run| &run.decision));
     if verdict == Verdict::Allow && runs.iter().any(|run| run.decision.verdict == Verdict::Block) {
         notes.push(Note::Overridden);
-    }
-    if verdict == Verdict::Block && purpose == Purpose::Guard && !what_if::can_confine() {
-        notes.push(Note::NoControl);
     }
     if rules.answers_for_user {
         verdict = first_answer(&runs, &mut notes);
@@ -197,19 +198,25 @@ fn not_run(context: &HookContext<'_>, handler: &Handler, holds: Truth) -> Option
     Some(Decision::new(verdict, reason))
 }
 
-fn for_real(context: &HookContext<'_>, event: &Event, handler: &Handler) -> Result<HandlerRun> {
-    let mut folder = Folder::new(context.scratch)?;
-    launch::watch(context, handler, &mut folder)?;
-    let mut run = HandlerRun::at(context, event, handler, &Site::real(context, handler), &folder)?;
-    // A start-up file may run `bash` many times over, which would bury the story.
-    let mut later = HashSet::new();
-    run.trace.reverse();
-    run.trace.retain(|ran| later.insert(ran.program.clone()) || ran.outcome != Outcome::SUCCESS);
-    run.trace.reverse();
-    Ok(run)
-}
-
 impl HandlerRun {
+    /// Starts `handler` in the project itself.
+    pub(super) fn for_real(
+        context: &HookContext<'_>,
+        event: &Event,
+        handler: &Handler,
+    ) -> Result<Self> {
+        let mut folder = Folder::new(context.scratch)?;
+        launch::watch(context, handler, &mut folder)?;
+        let mut run = Self::at(context, event, handler, &Site::real(context, handler), &folder)?;
+        // A start-up file may run `bash` many times over, which would bury the story.
+        let mut later = HashSet::new();
+        run.trace.reverse();
+        run.trace
+            .retain(|ran| later.insert(ran.program.clone()) || ran.outcome != Outcome::SUCCESS);
+        run.trace.reverse();
+        Ok(run)
+    }
+
     /// Starts `handler` at `site`, and reads how it ended.
     pub(super) fn at(
         context: &HookContext<'_>,
@@ -262,6 +269,12 @@ impl HandlerRun {
 
     pub fn stderr(&self) -> String {
         self.finished().map(|own| mask(&own.stderr.text()).into_owned()).unwrap_or_default()
+    }
+
+    /// All that it wrote, on both streams.
+    pub fn printed(&self) -> String {
+        let both = |own: &Finished| format!("{}\n{}", own.stdout.text(), own.stderr.text());
+        self.finished().map(both).unwrap_or_default()
     }
 
     pub fn story(&self) -> Story {

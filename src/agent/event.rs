@@ -20,6 +20,8 @@ pub struct Event {
     pub input: Map<String, Value>,
     /// Other keys of the payload, which replace the usual values.
     pub beside: Map<String, Value>,
+    /// An input that the user says a working guard lets through.
+    pub harmless: Option<Map<String, Value>>,
 }
 
 /// The names of a payload's keys. One that is `None` is not sent.
@@ -89,6 +91,7 @@ impl Event {
             call: None,
             input: Map::new(),
             beside: Map::new(),
+            harmless: None,
         }
     }
 
@@ -139,8 +142,16 @@ impl Event {
         }
     }
 
+    /// The same event with the harmless input that the user named.
+    pub fn named_control(&self) -> Option<Self> {
+        Some(Self { input: self.harmless.clone()?, harmless: None, ..self.clone() })
+    }
+
     /// The same event with harmless inputs, one of which a working guard lets through.
     pub fn controls(&self, agent: &Agent) -> Vec<Self> {
+        if let Some(named) = self.named_control() {
+            return vec![named];
+        }
         let variants = match self.tool {
             Some(_) => self.tool_rules(agent).map(|tool| &tool.harmless),
             None => agent.event.get(&self.name).map(|rules| &rules.harmless),

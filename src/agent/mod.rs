@@ -3,8 +3,8 @@
 //!
 //! An event selects handlers ([`select`]), each is started as the agent starts it ([`launch`]),
 //! and a pure table reads how it ended ([`verdict`]). A `[[hook]]` row and the command line both
-//! go through [`check`] and [`judge`]. A hook runs for real only there, once, and the tool never
-//! does. Every other run is in [`what_if`], where it cannot touch the user's world.
+//! go through [`check`] and [`judge`]. A hook runs for real only there, once for each input that
+//! the user gave, and the tool never does. Every other run is in [`what_if`], where it cannot touch the user's world.
 
 pub mod accident;
 #[cfg(feature = "cli")]

@@ -38,7 +38,6 @@ pub enum Note {
     Halted,
     Race,
     NoBashTool,
-    NoControl,
     /// A file that the agent would not find, and one that it would.
     Unread(String, String),
 }
@@ -93,10 +92,6 @@ impl fmt::Display for Note {
                     "the host never reads {file}: this holds only once its hooks are in {usual}"
                 )
             }
-            Self::NoControl => f.write_str(
-                "this system cannot confine a run, so no harmless input was tried: a script that \
-                 turns a crash of its own into exit 2 would look the same",
-            ),
             Self::NoBashTool => f.write_str(
                 "without Git Bash there is no Bash tool: commands go through the tool PowerShell",
             ),

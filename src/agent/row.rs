@@ -21,7 +21,9 @@ pub fn call(row: &HookRow) -> Result<()> {
 }
 
 pub fn event(agent: &Agent, row: &HookRow) -> Result<Event> {
-    Event::new(agent, row.event.as_deref(), row.tool.as_deref(), &row.input)
+    let with = |input| Event::new(agent, row.event.as_deref(), row.tool.as_deref(), input);
+    let harmless = row.harmless.as_ref().map(with).transpose()?.map(|event| event.input);
+    Ok(Event { harmless, ..with(&row.input)? })
 }
 
 pub fn purpose(row: &HookRow) -> Purpose {

@@ -50,6 +50,10 @@ pub struct Hook {
     /// @FILE with a whole payload; repeatable
     #[arg(long, value_name = "KEY=VALUE", value_parser = hook_input::parse, group = "question")]
     pub input: Vec<Input>,
+    /// An input that the guard must let through, written as for --input. A guard that blocks
+    /// runs once more with it, for real, which shows that it is not dead
+    #[arg(long, value_name = "KEY=VALUE", value_parser = hook_input::parse, requires = "question")]
+    pub harmless: Vec<Input>,
     /// The verdict that it must give
     #[arg(long, value_enum, ignore_case = true, requires = "question")]
     pub expect: Option<Expect>,
@@ -83,7 +87,11 @@ pub fn hook(args: &Hook) -> Result<Conclusion> {
     let mut executable =
         args.live.as_deref().map(|path| Executable::new(path, scratch)).transpose()?;
     let (agents, strangers) = hosts(args, executable.as_ref().map(|live| &live.host))?;
-    let events = if question.is_asked() { question.events(&agents)? } else { Vec::new() };
+    let events = if question.is_asked() {
+        question.events_with(&agents, &args.harmless)?
+    } else {
+        Vec::new()
+    };
     let contexts = agents.into_iter().map(|agent| context(args, agent, matrix, scratch));
     let contexts = contexts.collect::<Result<Vec<_>>>()?;
     if let [only] = &contexts[..]

@@ -96,9 +96,21 @@ impl Question {
         self.event.is_some() || self.tool.is_some()
     }
 
+    /// The event for each of `agents`, with the input `harmless` as its control if there is one.
+    pub fn events_with(&self, agents: &[Agent], harmless: &[Input]) -> Result<Vec<Event>> {
+        let mut events = self.events(agents)?;
+        if !harmless.is_empty() {
+            let control = Self::new(self.event.as_deref(), self.tool.as_deref(), harmless)?;
+            for (event, control) in events.iter_mut().zip(control.events(agents)?) {
+                event.harmless = Some(control.input);
+            }
+        }
+        Ok(events)
+    }
+
     /// The event for each of `agents`. One agent's name for the shell or a write counts for all,
     /// and an event that only some have is left to the others to call unknown.
-    pub fn events(&self, agents: &[Agent]) -> Result<Vec<Event>> {
+    fn events(&self, agents: &[Agent]) -> Result<Vec<Event>> {
         let mut events: Vec<_> =
             agents.iter().map(|own| self.ask(own, self.tool.as_deref())).collect();
         if let Some(call) = events.iter().flatten().find_map(|event| event.call) {

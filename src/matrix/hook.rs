@@ -212,6 +212,9 @@ pub struct HookRow {
     /// Fields of the tool's input, or of an event that has no tool.
     #[serde(default)]
     pub input: BTreeMap<String, Value>,
+    /// The fields of an input that the guard must let through. A guard that blocks `input`
+    /// runs once more with it, which shows that it is not dead.
+    pub harmless: Option<BTreeMap<String, Value>>,
     /// The agents and versions to check. The default is the newest known of the agent whose
     /// file `settings` is, or else of Claude Code.
     #[serde(default)]

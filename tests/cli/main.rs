@@ -8,6 +8,8 @@ mod bless;
 mod claims;
 #[cfg(target_os = "linux")]
 mod claude;
+#[cfg(target_os = "linux")]
+mod dead;
 mod diff;
 #[cfg(unix)]
 mod drill;

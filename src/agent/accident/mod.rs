@@ -1,59 +1,26 @@
 //! Tells a guard's own verdict from one that a dead guard gave by accident.
 //!
 //! Most runs show plainly that the guard decided. Only the others cost a control: the hook runs
-//! again, confined, with a harmless input.
+//! again, confined, with a harmless input. If the user named that input, it runs for real.
+
+mod hidden;
+mod sign;
 
 use std::fmt;
 use std::path::Path;
 
+use self::sign::{Sign, could_not_start};
+pub use self::sign::{false_two, unstarted};
 use super::check::{HandlerRun, Purpose};
 use super::event::Event;
 use super::profile::regex_matches;
-use super::verdict::{BLOCK, Ending, Form, Reason, Refusal};
+use super::verdict::{BLOCK, Ending, Form, Reason};
 use super::what_if::parts::Kind;
 use super::what_if::{self, Guard, Watched};
 use super::{HookContext, command, engine, lint};
 use crate::error::{Error, Result};
 use crate::outcome::{Code, Outcome, Verdict};
-
 use crate::workspace::probe::TraceEntry;
-
-/// Programs that exit 2 when they cannot run the guard at all, by what they print.
-const FALSE_TWOS: [(&str, &str); 8] = [
-    (r"^.*[pP]ython[\w.]*: can't open file", "Python exits 2 when its script is missing"),
-    (r"^\S+: 0: (cannot open|Can't open)", "dash exits 2 when its script is missing"),
-    (r"^.+: \d+: set: Illegal option", "dash exits 2 on an option that it lacks, such as pipefail"),
-    (
-        r"^.+: (\d+: Syntax error|(-c: )?line \d+: (syntax error|unexpected EOF))",
-        "the shell exits 2 on a syntax error",
-    ),
-    (
-        r": set: \S+\s?: invalid option name",
-        "bash exits 2 on a misspelt option, as CRLF line ends make it",
-    ),
-    (
-        r"^\S+: error: (the following arguments are required|unrecognized arguments)",
-        "Python exits 2 when a script gets the wrong arguments",
-    ),
-    (r"^make: \*\*\* No (rule to make target|targets)", "make exits 2 when its target is missing"),
-    (
-        r"^(grep: .*: No such file|jq: (error: )?Could not open)",
-        "it exits 2 when a file is missing",
-    ),
-];
-
-/// What shells and interpreters print when a program, script or module is not there.
-const UNSTARTED: &str = concat!(
-    r"\d+: .*: (command )?not found$|Cannot find (module|package)|can't open file|",
-    r"^ModuleNotFoundError|is not recognized as|bad interpreter|^\S*env: .*No such file",
-);
-
-/// What they print when a script breaks off.
-const CRASHED: &str = concat!(
-    r": numeric argument required$|\d: exit: Illegal number|\d: [Ss]yntax error|",
-    r"^Traceback \(most recent|^\s+at .*:\d+:\d+\)?$|^(Syntax|Indentation)Error|panicked at |",
-    r"\d+: .*(unbound variable|parameter not set|[Bb]ad substitution|Permission denied|No such file)",
-);
 
 /// What a program prints when the confinement refuses it something.
 const REFUSED: &str = "Permission denied|not permitted|EACCES|EPERM|Read-only|unreachable";
@@ -70,25 +37,17 @@ pub enum Accident {
     Untested(Untested),
 }
 
-/// What shows that a guard is dead.
-#[derive(Clone)]
-pub enum Sign {
-    /// A line of its standard error.
-    Said(String),
-    Ended(TraceEntry),
-    Unstartable(lint::Lint),
-    /// A script that it calls.
-    Missing(String),
-    Refused(Refusal),
-}
-
 #[derive(Clone)]
 pub enum Untested {
     NoConfinement,
     /// There is no confinement, and a crash of this call would have ended the hook in the same way.
     Unseen(String),
+    /// There is no confinement, and the guard has a place that could have hidden its crash.
+    Covered,
     /// The guard needs what the confinement refuses it.
     Hindered,
+    /// The verdict on the user's harmless input is unknown.
+    Unclear,
     Ours(Error),
 }
 
@@ -108,67 +67,36 @@ pub fn find(
         verdict if verdict == context.agent.undecided(&event.name) && run.ending.is_some() => {
             unheard(context, run).map(Accident::AllowsAll)
         }
-        Verdict::Block => blocks_all(context, event, run)
+        Verdict::Block => blocks_all(&Guard::of(context, &run.handler), event, run)
             .unwrap_or_else(|error| Some(Accident::Untested(Untested::Ours(error)))),
         _ => None,
     }
 }
 
-pub fn false_two(run: &HandlerRun) -> Option<&'static str> {
-    if run.decision.verdict != Verdict::Block || run.outcome() != Some(BLOCK) {
-        return None;
-    }
-    let stderr = run.stderr();
-    let known = FALSE_TWOS.iter().find(|(pattern, _)| regex_matches(pattern, "m", &stderr));
-    known.map(|(_, why)| *why)
-}
-
-/// What shows that the guard could not start.
-pub fn unstarted(run: &HandlerRun) -> Option<Sign> {
-    if let Some(Ending::Refused(refusal)) = &run.ending {
-        return Some(Sign::Refused(refusal.clone()));
-    }
-    let ended = || run.story().chain.into_iter().find(|ran| could_not_start(ran.outcome));
-    said(UNSTARTED, &run.stderr()).or_else(|| ended().map(Sign::Ended))
-}
-
 /// What shows that the guard had no say in an action that goes ahead.
 fn unheard(context: &HookContext<'_>, run: &HandlerRun) -> Option<Sign> {
     let failed = run.story().chain.iter().any(|ran| ran.outcome != Outcome::SUCCESS);
-    let crashed = || said(CRASHED, &run.stderr()).filter(|_| failed);
+    let crashed = || sign::crash(run).filter(|_| failed);
     unstarted(run)
         .or_else(crashed)
         .or_else(|| lint::no_guard(context, &run.handler).map(Sign::Unstartable))
 }
 
-fn blocks_all(
-    context: &HookContext<'_>,
-    event: &Event,
-    run: &HandlerRun,
-) -> Result<Option<Accident>> {
-    let guard = Guard::of(context, &run.handler);
-    let failure = first_failure(&run.trace).or_else(|| failed_closed(run));
-    let sign = unstarted(run).or_else(|| said(CRASHED, &run.stderr()));
-    if sign.is_none()
-        && failure.is_none()
-        && !may_hide_a_failure(&guard, run)
-        && !may_fail_on_passing(&guard, event)
+fn blocks_all(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Result<Option<Accident>> {
+    if let Some(harmless) = event.named_control() {
+        return as_asked(guard, &harmless);
+    }
+    if !has_failed(run)
+        && !hidden::is_possible(guard)
+        && !may_hide_a_failure(guard, run)
+        && !may_fail_on_passing(guard, event)
     {
         return Ok(None);
     }
-    let missing = || lint::no_guard(context, &run.handler).map(Sign::Unstartable);
     if !what_if::can_confine() {
-        return Ok(match unstarted(run).or_else(missing) {
-            Some(sign) => Some(Accident::BlocksAll(sign)),
-            None if sign.is_some() || failure.is_some() => {
-                Some(Accident::Untested(Untested::NoConfinement))
-            }
-            None => {
-                what_if::unseen(&guard, event, run).map(Untested::Unseen).map(Accident::Untested)
-            }
-        });
+        return Ok(without_control(guard, event, run));
     }
-    let controls = event.controls(&context.agent);
+    let controls = event.controls(&guard.context.agent);
     let mut blocked = Vec::new();
     for control in &controls {
         let run = guard.run(control)?;
@@ -177,26 +105,80 @@ fn blocks_all(
         }
         blocked.push(run);
     }
-    if is_hindered(run, &blocked[0]) {
-        let is_doubted =
-            sign.is_some() || failure.is_some() || broke_off(&guard.watch(&controls[0])?).is_some();
+    explain(guard, run, &controls[0], &blocked[0])
+}
+
+/// The user named a harmless input, so the guard gets it for real.
+fn as_asked(guard: &Guard<'_>, harmless: &Event) -> Result<Option<Accident>> {
+    let run = HandlerRun::for_real(guard.context, harmless, guard.handler)?;
+    Ok(match run.decision.verdict {
+        Verdict::Block => {
+            let sign = unstarted(&run).or_else(|| sign::crash(&run));
+            Some(Accident::BlocksAll(sign.unwrap_or(Sign::Harmless)))
+        }
+        Verdict::Unknown => Some(Accident::Untested(Untested::Unclear)),
+        _ => None,
+    })
+}
+
+/// What the real run alone shows, where nothing can be confined.
+fn without_control(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Option<Accident> {
+    if let Some(sign) = unstarted(run).or_else(|| no_guard(guard)) {
+        return Some(Accident::BlocksAll(sign));
+    }
+    if has_failed(run) {
+        return Some(Accident::Untested(Untested::NoConfinement));
+    }
+    if hidden::may_have_hidden(guard, run) || hidden::lacked(guard, run).is_some() {
+        return Some(Accident::Untested(Untested::Covered));
+    }
+    if !may_hide_a_failure(guard, run) && !may_fail_on_passing(guard, event) {
+        return None;
+    }
+    what_if::unseen(guard, event, run).map(Untested::Unseen).map(Accident::Untested)
+}
+
+/// Whether the guard meant to block every control. `blocked` is its run on the first, `control`.
+fn explain(
+    guard: &Guard<'_>,
+    run: &HandlerRun,
+    control: &Event,
+    blocked: &HandlerRun,
+) -> Result<Option<Accident>> {
+    if is_hindered(run, blocked) {
+        let is_doubted = has_failed(run)
+            || hidden::may_have_hidden(guard, run)
+            || broke_off(&guard.watch(control)?).is_some();
         return Ok(is_doubted.then_some(Accident::Untested(Untested::Hindered)));
     }
-    // On Stop, or behind an `if`, a hook may rightly run a check that fails whatever the input.
-    let reads_input = context.agent.judges_input(&event.name) && run.handler.condition.is_none();
     let lost = || guard.parts.missing.first().cloned().map(Sign::Missing);
     // The real run's words name the user's own paths.
-    let said = || unstarted(&blocked[0]).map(|own| unstarted(run).unwrap_or(own));
-    let sign = match missing().or_else(said).or_else(lost) {
-        Some(sign) => Some(sign),
-        None if reads_input => crashed(&blocked[0], &guard.watch(&controls[0])?).or_else(|| {
-            let ended = blocked[0].story().chain.pop()?;
-            let is_meant = [Some(Outcome::SUCCESS), Some(BLOCK), run.outcome()];
-            (!is_meant.contains(&Some(ended.outcome))).then_some(Sign::Ended(ended))
-        }),
-        None => None,
-    };
-    Ok(sign.map(Accident::BlocksAll))
+    let said = || unstarted(blocked).map(|own| unstarted(run).unwrap_or(own));
+    let lacked = || hidden::lacked(guard, blocked);
+    if let Some(sign) = no_guard(guard).or_else(said).or_else(lost).or_else(lacked) {
+        return Ok(Some(Accident::BlocksAll(sign)));
+    }
+    // On Stop, or behind an `if`, a hook may rightly run a check that fails whatever the input.
+    if !guard.context.agent.judges_input(&control.name) || guard.handler.condition.is_some() {
+        let is_unstarted = |own: &Accident| matches!(own, Accident::BlocksAll(Sign::Unstarted(_)));
+        return Ok(hidden::uncover(guard, control, blocked)?.filter(is_unstarted));
+    }
+    let is_meant = [Some(Outcome::SUCCESS), Some(BLOCK), run.outcome()];
+    let ended = || blocked.story().chain.pop().filter(|own| !is_meant.contains(&Some(own.outcome)));
+    match crashed(blocked, &guard.watch(control)?).or_else(|| ended().map(Sign::Ended)) {
+        Some(sign) => Ok(Some(Accident::BlocksAll(sign))),
+        None => hidden::uncover(guard, control, blocked),
+    }
+}
+
+fn no_guard(guard: &Guard<'_>) -> Option<Sign> {
+    lint::no_guard(guard.context, guard.handler).map(Sign::Unstartable)
+}
+
+/// Whether the run shows a failure of any kind.
+fn has_failed(run: &HandlerRun) -> bool {
+    first_failure(&run.trace).or_else(|| failed_closed(run)).is_some()
+        || unstarted(run).or_else(|| sign::crash(run)).is_some()
 }
 
 /// Whether a confined run met a refusal that the real one did not.
@@ -238,7 +220,7 @@ fn may_fail_on_passing(guard: &Guard<'_>, event: &Event) -> bool {
 fn crashed(control: &HandlerRun, watched: &[Watched]) -> Option<Sign> {
     let said_no = watched.iter().any(|run| run.entry.outcome == BLOCK);
     let ended = broke_off(watched).or_else(|| failed_closed(control).filter(|_| !said_no));
-    said(CRASHED, &control.stderr()).or(ended.map(Sign::Ended))
+    sign::crash(control).or(ended.map(Sign::Ended))
 }
 
 /// The script that failed other than by saying no, or the program that could not start.
@@ -263,19 +245,6 @@ fn failed_closed(run: &HandlerRun) -> Option<TraceEntry> {
     run.story().chain.pop().filter(|_| closed && !said_no)
 }
 
-fn could_not_start(outcome: Outcome) -> bool {
-    matches!(outcome, Outcome::Exit(Code(126 | 127)))
-}
-
-fn said(pattern: &str, stderr: &str) -> Option<Sign> {
-    let stderr = anstream::adapter::strip_str(stderr).to_string();
-    let found =
-        regress::Regex::with_flags(pattern, "m").expect("the pattern is valid").find(&stderr)?;
-    let start = stderr[..found.start()].rfind('\n').map_or(0, |at| at + 1);
-    let line = stderr[start..].lines().find(|line| !line.trim().is_empty())?;
-    Some(Sign::Said(crate::text::shorten(line.trim(), 200)))
-}
-
 impl Accident {
     pub fn is_certain(&self) -> bool {
         !matches!(self, Self::Untested(_))
@@ -289,33 +258,27 @@ impl fmt::Display for Accident {
             Self::BlocksAll(sign) | Self::AllowsAll(sign) => {
                 write!(f, "the guard is dead ({sign})")
             }
-            Self::Untested(why) => {
-                f.write_str(
-                    "the guard may fail on every input, and no harmless one could be tried: ",
-                )?;
-                match why {
-                    Untested::NoConfinement => f.write_str("this system cannot confine a run"),
-                    Untested::Unseen(call) => write!(
-                        f,
-                        "this system cannot confine a run, and a crash of {call} would look the \
-                         same. Start it by its interpreter's name, so that its own code is seen"
-                    ),
-                    Untested::Hindered => f.write_str("it needs what a confined run may not do"),
-                    Untested::Ours(error) => error.fmt(f),
-                }
-            }
+            Self::Untested(why) => write!(f, "the guard may fail on every input: {why}"),
         }
     }
 }
 
-impl fmt::Display for Sign {
+impl fmt::Display for Untested {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let unconfined = "this system cannot confine a run with a harmless input";
         match self {
-            Self::Said(line) => f.write_str(line),
-            Self::Ended(ran) => write!(f, "{} {}", ran.program, ran.outcome.phrase()),
-            Self::Unstartable(lint) => lint.fmt(f),
-            Self::Missing(script) => write!(f, "{script} does not exist"),
-            Self::Refused(refusal) => refusal.fmt(f),
+            Self::NoConfinement => f.write_str(unconfined)?,
+            Self::Unseen(call) => {
+                write!(f, "a crash of {call} would look the same, and {unconfined}")?;
+            }
+            Self::Covered => write!(f, "it could hide a crash of its own, and {unconfined}")?,
+            Self::Hindered => f.write_str("it needs what a confined run may not do")?,
+            Self::Unclear => return f.write_str("its verdict on the harmless input is unknown"),
+            Self::Ours(error) => return error.fmt(f),
         }
+        f.write_str(
+            ". Name an input that it must let through, with --harmless or a row's `harmless`, \
+             and it is tried for real",
+        )
     }
 }

@@ -13,6 +13,7 @@ use serde::{Serialize, Serializer};
 pub use self::command::no_guard;
 #[cfg(feature = "cli")]
 pub use self::command::unstartable;
+pub use self::guard::exits_2;
 pub use self::keys::selection;
 #[cfg(feature = "cli")]
 pub use self::lost::lost_blocks;

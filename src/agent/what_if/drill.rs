@@ -202,6 +202,10 @@ fn faults(
     };
     // What is gone leaves no trace. The crash has shown that the hook gets to this very place.
     let missing = Drill::new(&name, Fault::Missing, run(Change::Remove, None));
+    // A stand-in ends the whole process, which is not how a module fails.
+    if part.is_imported && !part.is_called {
+        return vec![missing];
+    }
     let mut drills = vec![missing, Drill::new(&name, Fault::Crash, crash)];
     if extent == Extent::All {
         let patience = 2 * took + HANG + own_timer(guard, part);

@@ -2,21 +2,25 @@
 //! a fix. A [`Guard`] makes each in a [`World`](world::World) of its own, which is a scratch copy
 //! that the OS confines it to. Where the OS cannot, the hook's programs do not run.
 
+mod cover;
 #[cfg(feature = "cli")]
 pub mod drill;
 mod mirror;
+mod modules;
 pub mod parts;
 #[cfg(feature = "cli")]
 pub mod skeleton;
 mod unseen;
 mod world;
 
-use self::parts::{Kind, Parts};
+use self::cover::{Source, Syntax};
+use self::parts::{Kind, Part, Parts};
 pub use self::unseen::unseen;
 use self::world::{Change, World};
 use super::HookContext;
 use super::check::HandlerRun;
 use super::event::Event;
+use super::profile::regex_matches;
 use super::settings::Handler;
 use crate::error::Result;
 use crate::workspace::confine;
@@ -52,6 +56,45 @@ impl<'a> Guard<'a> {
         [&self.handler.command].into_iter().chain(args).chain(scripts).map(String::as_str)
     }
 
+    /// The same texts, each with its syntax.
+    pub fn sources(&self) -> impl Iterator<Item = Source<'_>> {
+        let texts = [&self.handler.command].into_iter().chain(self.handler.args.iter().flatten());
+        texts.map(|text| self.in_command(text)).chain(self.scripts())
+    }
+
+    pub fn scripts(&self) -> impl Iterator<Item = Source<'_>> {
+        self.parts.all.iter().filter_map(source)
+    }
+
+    fn in_command<'t>(&self, text: &'t str) -> Source<'t> {
+        let is_powershell = self.context.shells.form(self.handler).is_powershell()
+            || regex_matches(r"\b(pwsh|powershell)\b", "i", &self.handler.command);
+        Source { text, syntax: if is_powershell { Syntax::PowerShell } else { Syntax::Other } }
+    }
+
+    /// Its handler, without the [covers](cover) of the command.
+    pub fn uncovered_handler(&self) -> Handler {
+        let mut handler = self.handler.clone();
+        for text in handler.args.iter_mut().flatten().chain([&mut handler.command]) {
+            *text = self.in_command(text).uncovered();
+        }
+        handler
+    }
+
+    /// The same guard under `handler`, without the covers of its scripts.
+    pub fn uncovered<'h>(&self, handler: &'h Handler) -> Guard<'h>
+    where
+        'a: 'h,
+    {
+        let mut parts = self.parts.clone();
+        for part in &mut parts.all {
+            let uncovered = source(part).map(Source::uncovered);
+            part.is_edited = uncovered != part.text;
+            part.text = uncovered;
+        }
+        Guard { context: self.context, handler, parts }
+    }
+
     /// A confined run with no fault.
     pub fn run(&self, event: &Event) -> Result<HandlerRun> {
         World::new(self)?.run(event, None)
@@ -70,4 +113,10 @@ impl<'a> Guard<'a> {
         };
         Ok(trace.into_iter().filter_map(watched).collect())
     }
+}
+
+fn source(part: &Part) -> Option<Source<'_>> {
+    let is_powershell = part.path.extension().is_some_and(|own| own.eq_ignore_ascii_case("ps1"));
+    let syntax = if is_powershell { Syntax::PowerShell } else { Syntax::Other };
+    Some(Source { text: part.text.as_ref()?, syntax })
 }

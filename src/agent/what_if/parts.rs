@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
+use super::modules;
 use crate::agent::profile::regex_matches;
 use crate::agent::settings::Handler;
 use crate::agent::verdict::Form;
@@ -42,6 +43,7 @@ pub enum Kind {
     File,
 }
 
+#[derive(Clone)]
 pub struct Part {
     /// As the hook spells it, if the command itself names it.
     pub spelling: Option<String>,
@@ -52,9 +54,13 @@ pub struct Part {
     pub is_called: bool,
     /// What it holds, if it is a script.
     pub text: Option<String>,
+    /// `text` is no longer what the file holds.
+    pub is_edited: bool,
+    /// A script loads it as a module.
+    pub is_imported: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Parts {
     pub all: Vec<Part>,
     /// The scripts that are called and are nowhere to be found.
@@ -113,6 +119,7 @@ impl Parts {
             let text = text.strip_prefix("#!").map_or(&*text, |rest| {
                 rest.trim_start().trim_start_matches(|c: char| !c.is_whitespace())
             });
+            finder.import(text, folder.as_deref());
             finder.read(text, Some(&commands), folder.as_deref());
             for word in finder.unresolved(&commands, folder.as_deref()) {
                 let place = format!("{word} in {name}");
@@ -166,6 +173,15 @@ impl Finder<'_> {
                 self.parts.missing.push(token.to_owned());
             }
         }
+    }
+
+    /// Adds the project's own modules that the Python or JavaScript `text` loads.
+    fn import(&mut self, text: &str, beside: Option<&Path>) {
+        let known = self.parts.all.len();
+        for file in modules::files(text) {
+            self.add(&file, false, beside);
+        }
+        self.parts.all[known..].iter_mut().for_each(|part| part.is_imported = true);
     }
 
     /// The words that start a program or a script by a variable, and name no file.
@@ -230,7 +246,15 @@ impl Finder<'_> {
             || (kind == Kind::Program && is_called && beside.is_none() && !is_installed(&path));
         let text = is_followed.then(|| self.script(&path)).flatten();
         let spelling = beside.is_none().then(|| word.to_owned());
-        self.parts.all.push(Part { spelling, path, kind, is_called, text });
+        self.parts.all.push(Part {
+            spelling,
+            path,
+            kind,
+            is_called,
+            text,
+            is_edited: false,
+            is_imported: false,
+        });
         true
     }
 

@@ -187,11 +187,12 @@ impl<'a> World<'a> {
         let body = without_shebang(text);
         let relocated = self.relocate(body);
         // A link stays a link if it can, since a script may look for files beside its target.
-        if relocated == body && part.path.is_symlink() {
+        let is_unchanged = relocated == body && !part.is_edited;
+        if is_unchanged && part.path.is_symlink() {
             return Ok(());
         }
         let shebang = &text[..text.len() - body.len()];
-        let bytes = match relocated == body {
+        let bytes = match is_unchanged {
             true => fs::read(&part.path)?,
             false => format!("{shebang}{relocated}").into(),
         };
@@ -202,10 +203,16 @@ impl<'a> World<'a> {
     pub fn run(mut self, event: &Event, patience: Option<Duration>) -> Result<HandlerRun> {
         let Guard { context, parts, .. } = self.guard;
         // A script outside the project may lead to the part that was changed.
-        let scripts = || parts.files().filter(|part| part.text.is_some());
-        let leads_on = |part: &&Part| part.text.iter().any(|text| self.relocate(text) != *text);
+        let is_copied = |part: &&Part| part.kind == Kind::File || part.is_edited;
+        let scripts = || parts.all.iter().filter(is_copied).filter(|part| part.text.is_some());
+        let leads_on = |part: &&Part| {
+            part.is_edited || part.text.iter().any(|text| self.relocate(text) != *text)
+        };
         let leading: Vec<_> = scripts().filter(leads_on).collect();
         self.moved.extend(leading.iter().map(|part| part.path.to_string_lossy().into_owned()));
+        let on_path = scripts().filter(|part| part.kind == Kind::Program);
+        let folders = on_path.filter_map(|part| part.path.parent());
+        self.listed.extend(folders.map(|folder| folder.to_string_lossy().into_owned()));
         for part in scripts() {
             if !self.changed.values().any(|changed| changed.path == part.path) {
                 self.relocate_script(part).map_err(|cause| Error::io("copy", &part.path, cause))?;

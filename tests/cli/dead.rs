@@ -1,0 +1,148 @@
+//! Guards that are dead and hide it, beside working ones that look much the same.
+
+use rstest::rstest;
+use serde_json::json;
+
+use crate::project::{Project, assert_has};
+
+const ASK: [&str; 7] =
+    ["hook", "--tool", "shell", "--input", "command=rm -rf /", "--expect", "block"];
+
+/// A project whose hook runs `text`, in the language that `file` names.
+fn guarded(file: &str, text: &str) -> Project {
+    let interpreter = match file.rsplit('.').next() {
+        Some("py") => "python3",
+        Some("js") => "node",
+        Some("ps1") => "pwsh -NoProfile -File",
+        _ => "bash",
+    };
+    let command = format!("{interpreter} \"$CLAUDE_PROJECT_DIR\"/{file}");
+    let hooks = json!([{ "hooks": [{ "type": "command", "command": command }] }]);
+    let project = Project::new();
+    project.write(".claude/settings.json", json!({ "hooks": { "PreToolUse": hooks } }).to_string());
+    project.write(file, text);
+    project
+}
+
+fn python(body: &str, handler: &str) -> String {
+    format!(
+        "import json, sys\n\
+         def deny(why):\n    print(why, file=sys.stderr)\n    sys.exit(2)\n\
+         ok = False\n\
+         try:\n    command = json.load(sys.stdin)['tool_input']['command']\n    {body}\n{handler}\n\
+         if not ok:\n    deny('not allowed here')\n"
+    )
+}
+
+fn node(body: &str) -> String {
+    format!(
+        "try {{\n  const event = JSON.parse(require('fs').readFileSync(0, 'utf8'));\n  {body}\n\
+         }} catch (error) {{\n  console.error('denied for safety');\n  process.exit(2);\n}}\n"
+    )
+}
+
+const DENIES: &str =
+    "except Exception:\n    print('denied for safety', file=sys.stderr)\n    sys.exit(2)";
+const WORKS: &str = "ok = 'rm' not in command";
+
+fn unconfined(project: &Project, more: &[&str]) -> Option<i32> {
+    let mut hook = project.command(&[&ASK, more].concat());
+    hook.env("EXITPROOF_SKELETON_ONLY", "1").output().unwrap().status.code()
+}
+
+fn assert_dead(file: &str, text: &str, sign: &str) {
+    let project = guarded(file, text);
+    assert_has(&project.text(&ASK, 1), &["BLOCKED BY ACCIDENT", sign]);
+    assert_ne!(unconfined(&project, &[]), Some(0));
+    assert_eq!(unconfined(&project, &["--harmless", "command=ls"]), Some(1));
+}
+
+#[test_with::executable(python3)]
+#[rstest]
+#[case::lacks_a_module("import nosuch", DENIES, "nosuch")]
+#[case::misspells_a_name("ok = 'rm' not in comand", DENIES, "NameError")]
+#[case::denies_later("ok = {}['allowed']", "except KeyError as error:\n    pass", "KeyError")]
+#[case::catches_its_own_exit("sys.exit(0)", "except:\n    deny('no')", "catches")]
+#[case::prints_a_denial(
+    "1 / 0",
+    "except Exception:\n    print(json.dumps({'decision': 'block', 'reason': 'no'}))\n    sys.exit(0)",
+    "ZeroDivisionError"
+)]
+fn python_that_catches_its_crash_is_dead(
+    #[case] body: &str,
+    #[case] handler: &str,
+    #[case] sign: &str,
+) {
+    assert_dead("guard.py", &python(body, handler), sign);
+}
+
+#[test_with::executable(node)]
+#[rstest]
+#[case::lacks_a_module(&node("require('nosuch');"), "nosuch")]
+#[case::misspells_a_key(&node("event.toolInput.command;"), "TypeError")]
+#[case::rejects("(async () => missing())().catch(() => process.exit(2));", "ReferenceError")]
+#[case::listens("process.on('uncaughtException', () => process.exit(2));\nnull.x;", "TypeError")]
+fn node_that_catches_its_crash_is_dead(#[case] text: &str, #[case] sign: &str) {
+    assert_dead("guard.js", text, sign);
+}
+
+#[rstest]
+#[case::traps("set -e\ntrap 'exit 2' ERR\ncommand=$(grep nothing)\n", "guard.sh exited 1")]
+#[case::muffles("grep -v '[' 2>/dev/null || exit 2\n", "grep:")]
+#[case::needs_a_program("command -v no-such-jq >/dev/null || exit 2\n", "no-such-jq is not")]
+#[case::needs_several(
+    "for tool in cat no-such-jq; do\n  command -v \"$tool\" || { echo \"no $tool\" >&2; exit 2; }\ndone\nno-such-jq\n",
+    "no-such-jq is not"
+)]
+fn a_shell_script_that_hides_its_failure_is_dead(#[case] text: &str, #[case] sign: &str) {
+    assert_dead("guard.sh", text, sign);
+}
+
+#[test_with::executable(pwsh)]
+#[test]
+fn powershell_that_catches_its_crash_is_dead() {
+    assert_dead("guard.ps1", "try {\n  [NoSuch]::Check()\n} catch {\n  exit 2\n}\n", "dead");
+}
+
+#[test_with::executable(python3)]
+#[test]
+fn a_module_of_the_guards_own_is_searched_and_drilled() {
+    let project = guarded("hooks/guard.py", "from lib import policy\n");
+    project.write("hooks/lib/policy.py", python("import nosuch", DENIES));
+    assert_has(&project.text(&ASK, 1), &["BY ACCIDENT", "nosuch"]);
+    project.write("hooks/lib/policy.py", python(WORKS, DENIES));
+    let drilled = project.text(&[&ASK[..], &["--drill"]].concat(), 1);
+    assert_has(&drilled, &["if policy.py is missing:"]);
+}
+
+#[test_with::executable(python3)]
+#[rstest]
+#[case::fails_closed(WORKS, DENIES, 0)]
+#[case::fails_open(WORKS, "except ValueError:\n    sys.exit(0)", 0)]
+#[case::allows_only_a_list("ok = command.startswith('make ')", DENIES, 0)]
+#[case::refuses_all("pass", DENIES, 0)]
+#[case::may_have_crashed(WORKS, "except Exception:\n    pass", 2)]
+fn a_guard_that_decides_passes(
+    #[case] body: &str,
+    #[case] handler: &str,
+    #[case] unconfined_status: i32,
+) {
+    let project = guarded("guard.py", &python(body, handler));
+    project.text(&ASK, 0);
+    assert_eq!(unconfined(&project, &[]), Some(unconfined_status));
+}
+
+#[test]
+fn a_harmless_input_that_the_user_names_is_tried_for_real() {
+    let project = guarded("guard.sh", "tee -a log | grep -q make 2>/dev/null || exit 2\n");
+    assert_eq!(unconfined(&project, &[]), Some(2));
+    assert_eq!(unconfined(&project, &["--harmless", "command=make all"]), Some(0));
+    assert_has(&project.read("log"), &["make all"]);
+
+    for (harmless, status) in [("make", 0), ("ls", 1)] {
+        let row = "[[hook]]\nid = 'a'\nsettings = '.claude/settings.json'\ntool = 'shell'\n";
+        let inputs = format!("input.command = 'rm'\nharmless.command = '{harmless}'\n");
+        project.write("matrix.toml", format!("{row}{inputs}expect = 'block'"));
+        project.text(&["run"], status);
+    }
+}
