@@ -17,14 +17,17 @@ pub fn assignments(
         applying.map(|(_, assignment)| assignment.clone()).collect()
     };
     let mut sets: Vec<_> = rules.iter().map(|rule| vec![of(&rule.targets)]).collect();
-    if specific.is_empty() {
+    if specific.iter().all(|(_, assignment)| assignment.is_private) {
         return Ok(sets);
     }
     let graph = Graph::new(makefile, rules)?;
     let mut seen = HashSet::new();
     for (targets, _) in specific.iter().filter(|(targets, _)| seen.insert(targets)) {
         let passed: Vec<_> = of(targets).into_iter().filter(|own| !own.is_private).collect();
-        for heir in graph.below(targets).into_iter().filter(|_| !passed.is_empty()) {
+        if passed.is_empty() {
+            continue;
+        }
+        for heir in graph.below(targets) {
             let set = [&passed[..], &sets[heir][0]].concat();
             sets[heir].push(set);
         }

@@ -59,6 +59,13 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
     let default_flags = if special(".POSIX").next().is_some() { "-ec" } else { "-c" };
     let ignoring = special(".IGNORE").map(|rule| makefile.words(&rule.prerequisites));
     let ignoring = ignoring.collect::<Result<Vec<_>>>()?;
+    let written = rules.iter().flat_map(|rule| &rule.lines);
+    for (line, _) in written.filter(|(line, _)| line.contains("$(shell ")) {
+        read.skip(
+            line.spot(0),
+            "make ignores the status of `$(shell)`, whose command is not judged",
+        );
+    }
     let sets = inherit::assignments(makefile, &rules)?;
     let variants = rules.iter().zip(&sets).filter(|(rule, _)| !rule.lines.is_empty());
     let mut seen = HashSet::new();
@@ -91,12 +98,6 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
         let flags_ignore = makefile.expander.variable("MAKEFLAGS", place)?.is_some_and(|flags| {
             flags.split_whitespace().any(|flag| ["-i", "--ignore-errors"].contains(&flag))
         });
-        for (line, _) in rule.lines.iter().filter(|(line, _)| line.contains("$(shell ")) {
-            read.skip(
-                line.spot(0),
-                "make ignores the status of `$(shell)`, whose command is not judged",
-            );
-        }
         for Line { spot, text, dash, windows } in lines(makefile, rule, one_shell)? {
             let start = match &start {
                 _ if windows => {
@@ -107,13 +108,14 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
             };
             let Ok(start) = start.map_err(|why| read.skip(spot.clone(), why)) else { continue };
             // Most inherited variables leave a line as it is.
-            if !seen.insert((
-                std::ptr::from_ref(rule),
-                spot.offset,
-                text.to_string(),
-                start.clone(),
+            let variant = Variant {
+                rule,
+                offset: spot.offset,
+                text: text.to_string(),
+                start: start.clone(),
                 dash,
-            )) {
+            };
+            if !seen.insert(variant) {
                 continue;
             }
             let mut step =
@@ -131,6 +133,16 @@ fn recipes(makefile: &mut Makefile<'_>, file: &Arc<File>, read: &mut Read) -> Re
         makefile.expander.evaluated.clear();
     }
     Ok(())
+}
+
+/// A line of a recipe, as one set of its target's variables makes it.
+#[derive(PartialEq, Eq, Hash)]
+struct Variant {
+    rule: *const Rule,
+    offset: usize,
+    text: String,
+    start: Start,
+    dash: bool,
 }
 
 /// `SHELL`, with the usual `$(shell which bash)` understood.
