@@ -76,6 +76,8 @@ pub enum Doubt {
     NotReached,
     /// It is lost or not according to a test whose operands are unknown.
     Depends,
+    /// The skeleton loses it, but leaves out something that may not, for this reason.
+    Unfollowed(&'static str),
     /// The step then repeats the call for ever.
     Endless,
     /// A failure of exitproof's own.
@@ -123,6 +125,13 @@ impl<'a> Sweep<'a> {
 
     /// The fate as another host would take it.
     pub fn fate_for(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
+        match (self.skeleton_fate(caller, call, fault), self.script.calls[call].unfollowed) {
+            (Fate::Lost(_), Some(why)) => Fate::CannotTell(Doubt::Unfollowed(why)),
+            (fate, _) => fate,
+        }
+    }
+
+    fn skeleton_fate(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
         if let Some(arrives @ Fate::Arrives(_)) = self.local_fate(caller, call, fault) {
             return arrives;
         }
@@ -313,6 +322,7 @@ impl fmt::Display for Doubt {
             Self::NoControl => f.write_str("the step fails even when every program in it succeeds"),
             Self::NotReached => f.write_str("no successful run of the step reaches that call"),
             Self::Depends => f.write_str("that depends on a test whose value is not known"),
+            Self::Unfollowed(why) => f.write_str(why),
             Self::Endless => f.write_str("the step then tries again for ever"),
             Self::Failed(error) => error.fmt(f),
         }

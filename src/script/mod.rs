@@ -97,6 +97,20 @@ pub struct Call {
     pub suspects: Vec<Suspect>,
     /// Its reader may close the pipe early, so that a sound run of it can die of SIGPIPE.
     pub may_be_cut_off: bool,
+    pub streams: Streams,
+    /// Why the step may act on its status although the skeleton does not.
+    pub unfollowed: Option<&'static str>,
+}
+
+/// Where a POSIX step sends what a call prints.
+#[derive(Clone, Debug, Default)]
+pub struct Streams {
+    /// The words of the next stages of its pipeline.
+    pub readers: Vec<Vec<Word>>,
+    /// The files that get it, directly or from those stages.
+    pub files: Vec<String>,
+    /// Its standard error is thrown away.
+    pub hides_errors: bool,
 }
 
 impl Call {

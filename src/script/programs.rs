@@ -53,7 +53,7 @@ impl Word {
 pub fn unwrap(words: &[Word]) -> Unwrapped<'_> {
     let mut unwrapped = Unwrapped { words, status: None };
     while let [first, rest @ ..] = unwrapped.words
-        && let Some(wrapper) = PROGRAMS.wrappers.get(first.program())
+        && let Some(wrapper) = PROGRAMS.wrappers.get(wrapper_name(first))
     {
         let mut own = 0;
         while let Some(word) = rest.get(own).filter(|word| is_option(word)) {
@@ -66,6 +66,12 @@ pub fn unwrap(words: &[Word]) -> Unwrapped<'_> {
         unwrapped.status = unwrapped.status.or(wrapper.status.as_deref());
     }
     unwrapped
+}
+
+/// A variable that is named after `sudo` holds that or nothing.
+fn wrapper_name(word: &Word) -> &str {
+    let name = word.text.trim_matches(['$', '{', '}']);
+    if name.eq_ignore_ascii_case("sudo") { "sudo" } else { word.program() }
 }
 
 fn is_option(word: &Word) -> bool {

@@ -3,7 +3,7 @@
 use rstest::rstest;
 
 use super::step;
-use crate::fault::{AnyFailure, Fate, Fault, Sweep};
+use crate::fault::{AnyFailure, Doubt, Fate, Fault, Sweep};
 use crate::finding::Finding;
 use crate::fix::Prover;
 use crate::matrix::Matrix;
@@ -159,6 +159,29 @@ fn assert_finds(findings: &[Finding], cause: &str, fixed: &str) {
 )]
 #[case(ERREXIT, "while read -r f; do b; done < <(check)", "process-substitution", "")]
 #[case(ERREXIT, "if check | grep -q error; then exit 1; fi", "check-passes-on-no-output", "")]
+#[case(ERREXIT, "! check | grep -q FAIL", "check-passes-on-no-output", "")]
+#[case(
+    ERREXIT,
+    "check >log || true; if grep -q error log; then exit 1; fi",
+    "check-passes-on-no-output",
+    ""
+)]
+#[case(ERREXIT, "check 2>&1 | tee log || :; ! grep -q error <log", "check-passes-on-no-output", "")]
+#[case(
+    ERREXIT,
+    "v=$(check) || true; echo \"$v\" | grep -q error && exit 1; b",
+    "check-passes-on-no-output",
+    ""
+)]
+#[case(ERREXIT, "check >log || true; grep -q passed log", "failure-handled", "")]
+#[case(PLAIN, "check; echo $? >rc; cat rc", "status-never-fatal", "")]
+#[case(PLAIN, "check; echo $? >rc; [ -e other ]", "status-never-fatal", "")]
+#[case(
+    ERREXIT,
+    "[ -f ok ] || { check && touch ok; b; }",
+    "and-list-midway",
+    "[ -f ok ] || { check && touch ok || exit; b; }"
+)]
 #[case(ERREXIT, "check &\nb\nwait\n", "wait-ignores-job", "check &\npid=$!\nb\nwait \"$pid\"\n")]
 #[case(
     ERREXIT,
@@ -304,6 +327,9 @@ fn a_fix_for_a_hook_gives_its_code_on_any_sh(
 #[case(ERREXIT, "set +e; check; rc=$?; set -e; b; exit $rc")]
 #[case(ERREXIT, "check | tee log; exit ${PIPESTATUS[0]}")]
 #[case(ERREXIT, "check | tee log; codes=(\"${PIPESTATUS[@]}\"); [ ${codes[0]} = 0 ]")]
+#[case(ERREXIT, "check | cat; for s in \"${PIPESTATUS[@]}\"; do (( s == 0 )) || exit 1; done")]
+#[case(ERREXIT, "check | cat; for s in ${PIPESTATUS[*]}; do n=$((n + s)); done; exit $n")]
+#[case(ERREXIT, "check | cat\nfor s in \"${PIPESTATUS[@]}\"; do [ $s = 0 ] || exit $s; done")]
 #[case(ERREXIT, "for i in $(seq 5); do check && break; [ $i -lt 5 ] || exit 1; done")]
 #[case(
     ERREXIT,
@@ -341,6 +367,29 @@ fn a_doubt_is_named(#[case] text: &str, #[case] doubt: &str) {
         format!("{:?}", sweep("bash", ERREXIT, text, Goal::default()).0),
         format!("[CannotTell({doubt})]")
     );
+}
+
+#[rstest]
+#[case("check; echo $? >rc; exit $(cat rc)")]
+#[case("check; code=$?; echo $code >\"$T/rc\"; exit \"$(<${T}/rc)\"")]
+#[case("{ check; echo $? >rc; } | tee log; read -r code <rc; exit $code")]
+#[case("(check; echo $? >rc) & wait; [ \"$(cat rc)\" = 0 ]")]
+#[case("check || touch failed; [ ! -e failed ]")]
+#[case("check && touch ok; b; [[ -f ok ]]")]
+#[case("if ! check; then echo a >>failures; fi; if [ -s failures ]; then exit 1; fi")]
+#[case("check; if [ $? != 0 ]; then : >failed; fi; test ! -f failed")]
+#[case("(set -e; check; touch ok) | cat; [ -f ok ]")]
+#[case("ls | while read -r f; do check || touch failed; done; [ ! -e failed ]")]
+#[case("for i in a b; do (check; echo $? >$i.rc) & done; wait; ! grep -qv 0 *.rc")]
+#[case("trap 'exit $(cat rc)' EXIT; check; echo $? >rc")]
+#[case(
+    "check | cat; all=(\"${PIPESTATUS[@]}\"); for s in \"${all[@]}\"; do ((s == 0)) || exit 1; done"
+)]
+#[case("f() { for s; do ((s == 0)) || exit 1; done; }; check | cat; f \"${PIPESTATUS[@]}\"")]
+#[case("check | cat; ((PIPESTATUS[0] == 0))")]
+fn a_status_that_is_not_followed_is_not_called_lost(#[case] text: &str) {
+    let (fates, _) = sweep("bash", PLAIN, text, Goal::default());
+    assert!(matches!(fates[..], [Fate::CannotTell(Doubt::Unfollowed(_))]), "{fates:?}");
 }
 
 #[test]

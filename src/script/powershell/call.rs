@@ -4,14 +4,22 @@ use super::binding::{self};
 use super::command::{self, Role};
 use super::survey::Survey;
 use super::tree::{Kind, Node};
-use crate::script::{Call, Purpose, Suspect, Word};
+use crate::script::{Call, Purpose, Streams, Suspect, Word};
 
 /// A value that is written near one of these reaches later steps.
 const EXPORTS: [&str; 4] = ["github_output", "github_env", "github_path", "##vso[task.setvariable"];
 
 pub fn describe<'t>(survey: &Survey<'t>, command: Node<'t>, suspects: Vec<Suspect>) -> Call {
     let (words, purpose) = (words(survey, command), purpose(survey, command));
-    Call { span: command.span(), words, purpose, suspects, may_be_cut_off: false }
+    Call {
+        span: command.span(),
+        words,
+        purpose,
+        suspects,
+        may_be_cut_off: false,
+        streams: Streams::default(),
+        unfollowed: None,
+    }
 }
 
 pub fn words<'t>(survey: &Survey<'t>, command: Node<'t>) -> Vec<Word> {

@@ -10,7 +10,7 @@ use crate::script::posix::frame::Frame;
 use crate::script::posix::options::Options;
 use crate::script::posix::tree::{self, Command, Kind, PartKind, Word};
 use crate::script::programs::{self, OnEmptyInput};
-use crate::script::{self, Call, Opaque, Purpose};
+use crate::script::{self, Call, Opaque, Purpose, Streams};
 
 /// The shells whose `-c` is followed. The skeleton starts the real one of that name.
 pub const SHELLS: [&str; 5] = ["bash", "sh", "dash", "zsh", "ksh"];
@@ -236,6 +236,8 @@ impl Generator {
             purpose: Purpose::Work,
             suspects: Vec::new(),
             may_be_cut_off: false,
+            streams: Streams::default(),
+            unfollowed: None,
         });
         self.met.push(number);
         number

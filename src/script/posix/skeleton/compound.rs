@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::condition::Brackets;
 use super::effects::KEPT_STATUS;
-use super::value::{Quoting, is_pattern};
+use super::value::{Quoting, is_pattern, items_value};
 use super::variables::{UNKNOWN, Value, is_number};
 use super::{Context, Generator, Hoist};
 use crate::script::posix::tree::{Command, Kind, List, PartKind, Word};
@@ -124,6 +124,7 @@ impl Generator {
         body: &List,
         context: Context,
     ) -> String {
+        self.read_files(words.unwrap_or_default());
         let two_items = format!(" w_{UNKNOWN} w_{UNKNOWN}");
         let numbers = words.and_then(numbers);
         let (items, value) = match (words, &numbers) {
@@ -135,7 +136,7 @@ impl Generator {
                 (kept.map(|(_, number)| format!(" {number}")).collect(), Value::Number(Vec::new()))
             }
             (Some(words), _) if words.len() <= WORD_LIMIT && !self.is_unknown_list(words) => {
-                (self.arguments(words, Quoting::AsWritten, context), Value::Text)
+                (self.arguments(words, Quoting::AsWritten, context), items_value(words))
             }
             _ => match self.effects(words.unwrap_or_default(), context) {
                 effects if effects.is_empty() => (two_items, Value::Text),

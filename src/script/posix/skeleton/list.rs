@@ -150,6 +150,7 @@ impl Generator {
             }
         });
         self.follow_output(command, &piece.calls);
+        self.follow_files(command, &piece.calls, context);
         piece.text + &redirects
     }
 

@@ -10,6 +10,7 @@ mod compound;
 mod condition;
 mod conditional;
 mod effects;
+mod files;
 mod jobs;
 mod list;
 mod sections;
@@ -25,6 +26,7 @@ use indexmap::IndexSet;
 
 use self::call::Functions;
 use self::conditional::Conditions;
+use self::files::Files;
 use self::jobs::Job;
 use self::variables::Variables;
 use super::frame::Frame;
@@ -80,6 +82,7 @@ struct Generator {
     choices: Vec<Choice>,
     conditions: Conditions,
     variables: Variables,
+    files: Files,
     /// The calls met so far, again for each use of their function. A construct's are a range.
     met: Vec<usize>,
     size: usize,
@@ -169,6 +172,7 @@ impl Generator {
             choices: Vec::new(),
             conditions: Conditions::default(),
             variables,
+            files: Files::default(),
             met: Vec::new(),
             size: 0,
             statements: HashMap::new(),
@@ -184,6 +188,7 @@ impl Generator {
             let message = format!("it runs more than the limit of {SIZE_LIMIT} commands");
             return Err(SyntaxError { offset: 0, message });
         }
+        generator.note_kept_statuses();
         let text = generator.link_subjects(&text);
         Ok((generator, text))
     }

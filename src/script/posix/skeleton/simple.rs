@@ -287,7 +287,9 @@ impl Generator {
         }
         let Some(frame) = self.frame_of(action) else { return ":".to_owned() };
         let start = self.met.len();
+        self.files.is_in_trap = true;
         let piece = self.piece(|own| own.within(&frame, Context { hoist: None, ..context }));
+        self.files.is_in_trap = false;
         self.met.truncate(start);
         self.needs_own_shell = true;
         self.blame_trap(command, &frame, &piece.calls);

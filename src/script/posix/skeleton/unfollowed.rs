@@ -1,9 +1,9 @@
-//! Commands that a step hands on as text. A skeleton cannot follow them, and must say so.
+//! What a skeleton cannot follow, and must say so: above all, commands that are handed on as text.
 
 use super::Generator;
 use super::call::SHELLS;
-use crate::script::posix::tree::{Command, PartKind, Pipeline, Redirect};
-use crate::script::{Word, programs};
+use crate::script::posix::tree::{Command, PartKind, Pipeline, Redirect, Statement};
+use crate::script::{Span, Word, programs};
 use crate::text::find_word;
 
 /// Programs that give the word after `-c` to a shell.
@@ -12,6 +12,8 @@ const TAKE_COMMAND: [&str; 5] = ["su", "runuser", "flock", "script", "sg"];
 const HANDED_ON: &str = "the commands that this gives to another shell are not followed";
 
 const DISPATCHED: &str = "a function that is called through a variable is not followed";
+
+const ALL_STATUSES: &str = "what the step does with `PIPESTATUS` is not followed";
 
 fn is_shell(word: &Word) -> bool {
     SHELLS.contains(&word.program())
@@ -76,6 +78,18 @@ impl Generator {
         }
         if words[0].dynamic && !words[0].text.contains('/') {
             self.scope.computed_names.push(words[0].text.clone());
+        }
+    }
+
+    /// `reader` reads the status of `calls` at `read`. One item of `PIPESTATUS` is a number that a
+    /// skeleton can compute with, but the whole array is only text.
+    pub(super) fn note_all_statuses(&mut self, calls: &[usize], reader: &Statement, read: &Span) {
+        let (before, after) = (&self.frame.text[..read.start], &self.frame.text[read.end..]);
+        let is_whole = after.starts_with("[@]") || after.starts_with("[*]");
+        let is_in_arithmetic = after.starts_with('[') && !before.ends_with('{');
+        let name = reader.pipelines[0].stages[0].name().unwrap_or_default();
+        if (is_whole || is_in_arithmetic) && !["echo", "printf"].contains(&&*name) {
+            calls.iter().for_each(|&call| self.calls[call].unfollowed = Some(ALL_STATUSES));
         }
     }
 

@@ -135,6 +135,8 @@ impl Generator {
     ) -> String {
         // `$(<file)` reads a file.
         if list.iter().all(|statement| statement.sole().is_some_and(is_only_redirects)) {
+            let redirects = list.iter().flat_map(|own| &own.pipelines[0].stages[0].redirects);
+            self.read_files(redirects.filter_map(tree::Redirect::word));
             return UNKNOWN.to_owned();
         }
         let piece = self.captured(list, context);
@@ -278,6 +280,27 @@ pub fn numeric_sources(parts: &[Part]) -> Option<Vec<String>> {
     }
 }
 
+/// What a loop over `words` gives its variable.
+pub fn items_value(words: &[Word]) -> Value {
+    let is_status = |part: &Part| match &part.kind {
+        PartKind::Parameter(own) => {
+            ["PIPESTATUS", "pipestatus"].contains(&own.name.as_str())
+                && own.prefix.is_none()
+                && (is_spread(part) || (!part.quoted && index(own).as_deref() == Some("*")))
+        }
+        _ => false,
+    };
+    let sources = words.iter().map(|word| match word.sole() {
+        Some(part) if is_status(part) => Some(Vec::new()),
+        _ => numeric_sources(&word.parts),
+    });
+    sources.collect::<Option<Vec<_>>>().map_or(Value::Text, |all| Value::Number(all.concat()))
+}
+
+fn index(parameter: &Parameter) -> Option<String> {
+    parameter.subscript.as_deref().and_then(tree::literal)
+}
+
 /// Whether it may match files, or stand for other words.
 pub fn is_pattern(part: &Part) -> bool {
     !part.quoted && part.literal().is_some_and(|text| text.contains(['*', '?', '[', '{', '~']))
@@ -286,8 +309,7 @@ pub fn is_pattern(part: &Part) -> bool {
 /// Whether it gives one word for each item of an array, which the skeleton holds as a string.
 fn is_spread(part: &Part) -> bool {
     let PartKind::Parameter(parameter) = &part.kind else { return false };
-    let index = parameter.subscript.as_deref().and_then(tree::literal);
-    parameter.prefix != Some('#') && index.as_deref() == Some("@")
+    parameter.prefix != Some('#') && index(parameter).as_deref() == Some("@")
 }
 
 fn has_effect(part: &Part) -> bool {

@@ -22,7 +22,16 @@ impl Generator {
         {
             let later = &pipelines[index + 1..];
             if pipeline.negated {
-                self.mark_tested(own);
+                let is_fatal = |next: &Pipeline| {
+                    next.join == Join::Or && self.handler_in(&next.stages[0]) == Handler::Fails
+                };
+                let before = self.frame.text[..statement.span.start].trim_end();
+                let is_condition =
+                    context.excused || before.ends_with("while") || before.ends_with("until");
+                match !is_condition && later.first().is_none_or(is_fatal) {
+                    true => self.blame_inverted(own, pipeline, &pipeline.span),
+                    false => self.mark_tested(own),
+                }
                 continue;
             }
             let Some(next) = later.first() else { continue };
@@ -38,7 +47,7 @@ impl Generator {
                 (Some(Handler::Finishes), _) if context.loops > 0 => {
                     self.blame_attempt(own, &next.span)
                 }
-                (Some(Handler::Fails), _) => self.blame_inverted(own, &next.span),
+                (Some(Handler::Fails), _) => self.blame_inverted(own, pipeline, &next.span),
                 (_, Some(or)) => self.blame_or(statement, calls, index, or),
                 (Some(Handler::Finishes | Handler::Saves), None) => {
                     self.mark_tested(own);
@@ -110,7 +119,10 @@ impl Generator {
                 self.blame(calls, causes::READ_LATE, &(start..end), [offer]);
             }
             Handler::Reports => self.blame(calls, causes::REPORTED, span, []),
-            Handler::Saves => self.blame(calls, causes::SAVED, span, []),
+            Handler::Saves => {
+                self.files.status_read.extend(calls);
+                self.blame(calls, causes::SAVED, span, []);
+            }
             Handler::Nothing | Handler::GoesOn | Handler::Finishes => {
                 self.blame(calls, causes::HANDLED, span, [])
             }
@@ -162,7 +174,7 @@ impl Generator {
                 self.blame_handler(calls, &on_failure, &span)
             }
             (Handler::Finishes, _) if context.loops > 0 => self.blame_attempt(calls, &span),
-            (Handler::Fails, _) => self.blame_inverted(calls, &span),
+            (Handler::Fails, _) => self.blame_inverted(calls, &last.pipelines[0], &span),
             (Handler::GoesOn | Handler::Saves, Handler::Reports) if is_alternative => {
                 self.blame(calls, causes::HANDLED, &span, [])
             }
@@ -175,13 +187,19 @@ impl Generator {
         self.repurpose(calls, Purpose::Work, Purpose::Condition);
     }
 
-    /// The step fails when the test succeeds, as with `if lint | grep -q error`.
-    fn blame_inverted(&mut self, calls: &[usize], span: &Span) {
+    /// The step fails when `test` succeeds, as with `if lint | grep -q error`.
+    fn blame_inverted(&mut self, calls: &[usize], test: &Pipeline, span: &Span) {
         self.mark_tested(calls);
         let read = self.blamed_on(calls, &[causes::PIPE]);
         let suspect = self.suspect(causes::FAILS_OPEN, span, []);
         self.refine(&read, &[causes::PIPE], &suspect);
         self.repurpose(&read, Purpose::Condition, Purpose::Value);
+        // A failure that the text lets pass was left for this search to find.
+        let excuses = [causes::HANDLED, causes::REPORTED, causes::ERREXIT_OFF];
+        let mut logged = self.blamed_on(&self.searched_by(test), &excuses);
+        logged.retain(|call| !calls.contains(call));
+        self.refine(&logged, &excuses, &suspect);
+        self.repurpose(&logged, Purpose::Work, Purpose::Value);
         let tested = calls.iter().filter(|call| self.calls[**call].purpose == Purpose::Condition);
         self.blame(&Vec::from_iter(tested.copied()), causes::HANDLED, span, []);
     }

@@ -123,6 +123,10 @@ impl Generator {
             return self.refine(&tested, &[causes::HANDLED], &suspect);
         }
         self.tested.extend(calls);
+        if is_next {
+            self.files.status_read.extend(calls);
+            self.note_all_statuses(calls, reader, &read);
+        }
         let last = &statement.pipelines[statement.pipelines.len() - 1];
         let is_excused = last.join == Join::Or
             && last.stages[0].name().is_some_and(|name| name == "true" || name == ":");
@@ -199,6 +203,7 @@ impl Generator {
                 format!("bash -o pipefail -c {}", quote::posix(&self.frame.text[whole.clone()]));
             offers.push((advice, vec![Edit::replace(whole, wrapped)]));
         }
+        self.note_readers(pipeline, &Vec::from_iter(stages.iter().map(|stage| &stage.calls[..])));
         let piped: Vec<_> =
             stages[..earlier.len()].iter().flat_map(|stage| stage.calls.clone()).collect();
         self.repurpose(&piped, Purpose::Display, Purpose::Value);
