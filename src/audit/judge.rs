@@ -146,11 +146,10 @@ impl Judge<'_> {
                 .filter(|edits| step.text.file_edits(edits).is_ok())
         };
         let prover = Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &fit };
+        let arrives = &|number| matches!(sweep.fate(number, FAULT), Fate::Arrives(_));
+        let ranking = rank::Ranking { read: self.read, step, leg, script: &sweep.script, arrives };
         for finding in prover.findings(&lost) {
-            let level = |call: &Call| {
-                let own = rank::of_call(call).min(rank::in_script(&sweep.script, call));
-                ceiling.min(own).min(rank::of_cause(finding.cause, call))
-            };
+            let level = |call: &Call| ceiling.min(ranking.of(finding.cause, call));
             let construct = finding.construct.clone().map(|span| place(step, span));
             let shown = finding.calls.iter().filter(|call| level(call) >= self.least);
             let (accepted, mut calls): (Vec<_>, Vec<_>) = shown.partition(|call| {
@@ -159,12 +158,22 @@ impl Judge<'_> {
                     [&own].into_iter().chain(construct.iter().map(|place| &place.spot)).collect();
                 self.accepted.covers(finding.cause, &lost_call(step, call).program, &spots)
             });
-            calls.sort_by_key(|call| (std::cmp::Reverse(level(call)), call.span.start));
-            calls.dedup_by_key(|call| call.span.start);
-            let Some(level) = calls.first().map(|call| level(call)) else {
-                report.accepted += usize::from(!accepted.is_empty());
-                continue;
+            let loss = |level, calls: Vec<&Call>| Loss {
+                level,
+                is_accepted: false,
+                cause: finding.cause,
+                step: step.spot.clone(),
+                calls: calls.into_iter().map(|call| lost_call(step, call)).collect(),
+                construct: construct.clone(),
+                notes: self.notes(step, leg),
+                fix: None,
             };
+            if !accepted.is_empty() {
+                report.losses.push(loss(Level::Note, accepted).accepted());
+            }
+            calls.sort_by_cached_key(|call| (std::cmp::Reverse(level(call)), call.span.start));
+            calls.dedup_by_key(|call| call.span.start);
+            let Some(level) = calls.first().map(|call| level(call)) else { continue };
             let targets: Vec<_> = lost
                 .iter()
                 .copied()
@@ -184,15 +193,7 @@ impl Judge<'_> {
                 "pipe-without-pipefail" => by_host().or_else(by_text),
                 _ => by_text().or_else(by_host),
             };
-            report.losses.push(Loss {
-                level,
-                cause: finding.cause,
-                step: step.spot.clone(),
-                calls: calls.into_iter().map(|call| lost_call(step, call)).collect(),
-                construct,
-                notes: self.notes(step, leg),
-                fix,
-            });
+            report.losses.push(Loss { fix, ..loss(level, calls) });
         }
     }
 

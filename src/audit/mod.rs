@@ -103,10 +103,9 @@ impl Audit {
             report.unjudged.extend(part.unjudged);
             report.doubts.extend(part.doubts);
             report.errors.extend(part.errors);
-            report.accepted += part.accepted;
         }
         report.judged = judged.len();
-        report.tidy();
+        report.tidy(least);
         report
     }
 }

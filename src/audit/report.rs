@@ -34,6 +34,8 @@ pub struct Report {
 #[derive(Clone)]
 pub struct Loss {
     pub level: Level,
+    /// A comment or the settings accept it, which makes it a note.
+    pub is_accepted: bool,
     pub cause: &'static Cause,
     /// Where its step starts.
     pub step: Spot,
@@ -75,6 +77,13 @@ impl Place {
 }
 
 impl Loss {
+    pub(super) fn accepted(mut self) -> Self {
+        self.calls.sort_by_key(|call| call.place.spot.key());
+        self.calls.dedup_by_key(|call| call.place.spot.key());
+        self.notes.push("a comment or exitproof.toml accepts this".to_owned());
+        Self { is_accepted: true, ..self }
+    }
+
     pub fn spot(&self) -> &Spot {
         &self.calls[0].place.spot
     }
@@ -96,7 +105,8 @@ impl Loss {
 
 impl Report {
     /// Joins the losses that several legs or jobs found at one place, and puts all in order.
-    pub(super) fn tidy(&mut self) {
+    /// Those below the level `least` are only counted.
+    pub(super) fn tidy(&mut self, least: Level) {
         let mut losses = IndexMap::<_, Loss>::new();
         for loss in self.losses.drain(..) {
             let key = (loss.spot().key(), loss.cause.id);
@@ -112,6 +122,8 @@ impl Report {
         }
         losses.sort_keys();
         self.losses = losses.into_values().collect();
+        self.accepted = self.losses.iter().filter(|loss| loss.is_accepted).count();
+        self.losses.retain(|loss| loss.level >= least);
         for list in [&mut self.unjudged, &mut self.doubts] {
             list.sort_by_cached_key(|one| (one.spot.key(), one.why.clone()));
             list.dedup_by(|a, b| a.spot.key() == b.spot.key() && a.why == b.why);
@@ -121,7 +133,7 @@ impl Report {
     }
 
     pub fn count(&self, level: Level) -> usize {
-        self.losses.iter().filter(|loss| loss.level == level).count()
+        self.losses.iter().filter(|loss| loss.level == level && !loss.is_accepted).count()
     }
 
     pub fn conclusion(&self) -> Conclusion {

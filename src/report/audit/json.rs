@@ -28,6 +28,7 @@ fn finding(loss: &Loss) -> Value {
     json!({
         "file": loss.spot().file.name,
         "level": loss.level,
+        "accepted": loss.is_accepted,
         "cause": loss.cause,
         "message": format!("{}: {}", loss.title(), loss.cause.label),
         "case": loss.cause.case,

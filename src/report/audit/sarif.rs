@@ -45,13 +45,17 @@ fn result(loss: &Loss) -> Value {
         related["message"] = text(label);
         related
     });
-    json!({
+    let mut result = json!({
         "ruleId": loss.cause.id,
         "level": loss.level,
         "message": text(&super::message(loss).join("\n")),
         "locations": [location(&loss.calls[0].place)],
         "relatedLocations": Vec::from_iter(related),
-    })
+    });
+    if loss.is_accepted {
+        result["suppressions"] = json!([{ "kind": "inSource" }]);
+    }
+    result
 }
 
 /// In a message, square brackets would start a link, and braces a placeholder.

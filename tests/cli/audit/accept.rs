@@ -17,6 +17,23 @@ fn a_comment_accepts_its_own_finding_alone(#[case] step: &str) {
     assert_eq!(report["accepted"], 1);
 }
 
+#[test]
+fn all_lists_what_is_accepted_as_a_note() {
+    let step = "- run: make | tee log # exitproof: ignore[pipe-without-pipefail]";
+    let project = repository("ubuntu-latest", &format!("{OTHER}\n{step}"));
+    project.write("exitproof.toml", "[[ignore]]\nprogram = 'go'\n");
+    let report = project.json(&["audit", "--all"], 0);
+    assert_eq!(
+        findings(&report),
+        ["note pipe-without-pipefail 6:go", "note pipe-without-pipefail 7:make"]
+    );
+    assert_eq!(report["findings"][0]["accepted"], true);
+    assert_has(
+        &project.text(&["audit", "--all"], 0),
+        &["exitproof.toml accepts this", "in 2 steps. 2 findings were accepted."],
+    );
+}
+
 #[rstest]
 #[case("file = '.github/'", 0)]
 #[case("file = 'ci.yml'\ncause = 'pipe-without-pipefail'\nwhy = 'Soon.'", 0)]

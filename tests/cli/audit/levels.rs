@@ -23,7 +23,6 @@ use super::{findings, repository};
 #[case(". lib.sh; start_server | tee log", "warning pipe-without-pipefail 6:start_server")]
 #[case(". lib.sh; die now | cat", "warning pipe-without-pipefail 6:die")]
 #[case("pip install ruff | cat; ruff check", "warning pipe-without-pipefail 6:pip")]
-#[case("pip install ruff six | cat; ruff check", "error pipe-without-pipefail 6:pip")]
 #[case("cmake -B b | cat; cmake --build b", "warning pipe-without-pipefail 6:cmake")]
 #[case("38 | cat", "note pipe-without-pipefail 6:38")]
 #[case("make test || echo failed", "warning failure-only-reported 6:make")]

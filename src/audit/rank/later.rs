@@ -1,0 +1,94 @@
+//! Whether something later in a step is likely to miss what a failed call did not make.
+
+use super::role::{Role, file_name};
+use super::table::{Line, RANKS, has};
+use super::{Level, Ranking, of_call};
+use crate::finding::Intent;
+use crate::script::{Call, Word};
+
+/// How many of the calls that follow are looked at.
+const REACH: usize = 64;
+/// An archive is unpacked within this many calls of its download.
+const UNPACKING_REACH: usize = 4;
+
+impl Ranking<'_> {
+    pub(super) fn is_missed_later(&self, call: &Call, role: Role) -> bool {
+        let calls = &self.script.calls;
+        let Some(own) = calls.iter().position(|other| other.span == call.span) else {
+            return false;
+        };
+        let products = products(call, role);
+        let needs = |(number, later): &(usize, &Call)| {
+            let line = &Line::guessed(&later.words);
+            let verifies = RANKS.verifiers.take(line);
+            let needs_by_role = match role {
+                Role::Prepares => Role::of(later) == Role::Main || RANKS.runners.take(line),
+                Role::Downloads => RANKS.unpacks.take(line) && number - own <= UNPACKING_REACH,
+                _ => false,
+            };
+            // A redirection makes its file even for a call that fails.
+            needs_by_role
+                || (verifies && call.streams.files.iter().any(|file| names(later, file)))
+                || products.iter().any(|product| uses(later, product))
+                || installs(call, later)
+        };
+        let mut later = calls.iter().enumerate().skip(own + 1).take(REACH).filter(needs);
+        later.any(|(number, later)| is_reported_if_lost(later) || (self.arrives)(number))
+    }
+}
+
+/// Whether the rest of its pipeline takes the output of `call` for data to check or to sum up.
+pub fn feeds_a_judge(call: &Call) -> bool {
+    let readers: Vec<_> = call.streams.readers.iter().map(|words| Line::guessed(words)).collect();
+    let judges = |reader: &Line<'_>| {
+        let only_filters = reader.program.ends_with("grep") && reader.arguments.contains(&"-v");
+        (RANKS.verifiers.take(reader) && !only_filters)
+            || (RANKS.summaries.take(reader) && call.streams.files.is_empty())
+    };
+    let own = Line::guessed(&call.words);
+    let stages = [&own].into_iter().chain(&readers).filter(|line| !RANKS.harmless.take(line));
+    let stages: Vec<_> = stages.map(|line| &line.program).collect();
+    // In `pack | pack -t`, a program reads back its own format.
+    let is_round_trip =
+        stages.windows(2).any(|pair| pair[0].starts_with(pair[1]) || pair[1].starts_with(pair[0]));
+    is_round_trip || readers.iter().any(judges)
+}
+
+fn is_reported_if_lost(call: &Call) -> bool {
+    of_call(call) == Level::Error
+        && !matches!(Role::of(call), Role::Chore | Role::Shows)
+        && call.suspects.iter().all(|suspect| suspect.cause.intent == Intent::Accident)
+}
+
+/// The files and folders that `call` makes only if it succeeds.
+fn products(call: &Call, role: Role) -> Vec<&str> {
+    let words: Vec<_> = call.words.iter().map(|word| word.text.as_str()).collect();
+    let pairs = words.windows(2).map(|pair| (pair[0], pair[1]));
+    let joined = words.iter().filter_map(|word| word.split_once('='));
+    let named = pairs.chain(joined).filter(|(option, _)| has(&RANKS.output_options, option));
+    let fetched = words.iter().filter(|word| role != Role::Unknown && word.contains("://"));
+    let fetched = fetched.map(|address| address.trim_end_matches(".git"));
+    named.map(|(_, path)| path).chain(fetched).filter(|path| !path.starts_with('-')).collect()
+}
+
+fn names(call: &Call, file: &str) -> bool {
+    call.words.iter().any(|word| word.text == file)
+}
+
+/// Another call that makes a file of the same name does not use it.
+fn uses(call: &Call, product: &str) -> bool {
+    let name = file_name(product);
+    let is_input = |word: &Word| !word.text.contains("://") && file_name(&word.text) == name;
+    name.len() > 1
+        && call.words.iter().any(is_input)
+        && !products(call, Role::of(call)).contains(&product)
+}
+
+/// Whether `later` starts a tool that `call` installs, as `wix` or as `dotnet wix`.
+fn installs(call: &Call, later: &Call) -> bool {
+    let line = Line::guessed(&call.words);
+    let later = Line::guessed(&later.words);
+    let packages = line.operands().skip_while(|word| !["install", "add"].contains(word)).skip(1);
+    let mut packages = packages.filter_map(|package| package.split(['=', '@']).next());
+    packages.any(|package| package == later.program || later.operands().next() == Some(package))
+}

@@ -1,0 +1,143 @@
+//! Says how much a lost failure matters: by what the call is for, what follows it, and where it
+//! stands. These are guesses from names, so they set only the level and never whether it is lost.
+
+mod later;
+mod place;
+mod role;
+mod table;
+
+use serde::Serialize;
+
+pub use self::place::{is_foreign, of_step};
+use self::role::Role;
+use self::table::{Line, RANKS, has};
+use super::read::Read;
+use super::read::leg::Leg;
+use super::read::step::Step;
+use crate::finding::{Cause, Intent};
+use crate::script::posix::causes;
+use crate::script::{Call, Purpose, Script, Word};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// The loss is declared, harmless or accepted.
+    Note,
+    /// The loss is real, but it is likely to be noticed otherwise or to matter little.
+    Warning,
+    /// Work can fail unseen.
+    Error,
+}
+
+/// Ranks the losses of one step on one of its legs.
+pub struct Ranking<'a> {
+    pub read: &'a Read,
+    pub step: &'a Step,
+    pub leg: &'a Leg,
+    pub script: &'a Script,
+    /// Whether a failure of the call with this number fails the step.
+    pub arrives: &'a dyn Fn(usize) -> bool,
+}
+
+impl Ranking<'_> {
+    /// The level of a loss of `call` by `cause`.
+    pub fn of(&self, cause: &Cause, call: &Call) -> Level {
+        let role = Role::of(call);
+        let is_judged_by_log = cause == causes::FAILS_OPEN && role == Role::Main;
+        let own = match of_call(call) {
+            // Its output is read as a value, but only to give a verdict on the work.
+            Level::Warning if is_judged_by_log && !self.is_missed_later(call, role) => Level::Error,
+            own => own,
+        };
+        match own.min(of_cause(cause, call)) {
+            Level::Error if self.matters_little(cause, call, role) => Level::Warning,
+            level => level,
+        }
+    }
+
+    fn matters_little(&self, cause: &Cause, call: &Call, role: Role) -> bool {
+        let is_run_by_hand = || place::is_run_by_hand(self.read, self.step, self.leg);
+        if role == Role::Shows || self.may_be_function(call) {
+            return true;
+        }
+        if role == Role::Main {
+            return later::feeds_a_judge(call) && is_run_by_hand();
+        }
+        if role != Role::Downloads && is_run_by_hand() {
+            return true;
+        }
+        // Whoever wrote a check for this call wanted to see it fail.
+        if has(&RANKS.botched_checks, cause.id) {
+            return false;
+        }
+        role == Role::Chore
+            || (role == Role::Unknown && call.streams.hides_errors)
+            || later::feeds_a_judge(call)
+            || self.is_missed_later(call, role)
+    }
+
+    /// A library's function may well end the script by itself when it fails.
+    fn may_be_function(&self, call: &Call) -> bool {
+        let name = &call.words[0];
+        let is_helper = name.text.contains('_') || RANKS.helper_names.contains(&name.text);
+        let is_bare = !name.dynamic && !name.text.contains(['/', '.']);
+        let sources = |other: &Call| [".", "source"].contains(&other.words[0].text.as_str());
+        (is_helper && is_bare && self.script.calls.iter().any(sources))
+            || self.script.calls.iter().any(defines_task)
+    }
+}
+
+/// Whether `call` fails in the ordinary course of a step.
+pub fn may_fail(call: &Call) -> bool {
+    let line = &Line::new(&call.words);
+    RANKS.may_fail.take(line) && !RANKS.work.take(line)
+}
+
+/// The level that a loss of `call` has by its words and its purpose alone.
+pub fn of_call(call: &Call) -> Level {
+    let line = &Line::new(&call.words);
+    let is_work = RANKS.work.take(line);
+    // `eval "$name=value"` only assigns.
+    let is_assignment = call.words[0].text.contains('=');
+    // No program has such a name, so the file is data that only looks like a script.
+    let is_noise =
+        call.words[0].text.contains(char::is_control) || call.words[0].text.parse::<u32>().is_ok();
+    if is_assignment
+        || is_noise
+        || !is_work && (RANKS.may_fail.take(line) || RANKS.harmless.take(line))
+    {
+        return Level::Note;
+    }
+    let is_query = !is_work && RANKS.queries.take(line);
+    match call.purpose {
+        Purpose::Work | Purpose::Condition if !is_query => Level::Error,
+        Purpose::Value | Purpose::Export => Level::Warning,
+        Purpose::Display if !is_query => Level::Warning,
+        Purpose::Work | Purpose::Condition | Purpose::Display => Level::Note,
+    }
+}
+
+/// With Invoke-Build and psake, the bare words of a script are functions of that module.
+fn defines_task(call: &Call) -> bool {
+    let is_block = |word: &Word| word.text.starts_with('{');
+    call.words[0].text.eq_ignore_ascii_case("task") && call.words.iter().any(is_block)
+}
+
+/// The highest level that a loss by `cause` can have.
+fn of_cause(cause: &Cause, call: &Call) -> Level {
+    let line = &Line::new(&call.words);
+    let saves = line.arguments.iter().any(|word| {
+        *word == "--output"
+            || (word.starts_with('-') && !word.starts_with("--") && word.ends_with(['o', 'O']))
+    });
+    let discards = line.arguments.iter().any(|word| ["/dev/null", "--spider"].contains(word));
+    let is_poll = cause == causes::RETRY && RANKS.polls.take(line) && (!saves || discards);
+    // What follows needs the files, so it is likely to fail in its turn.
+    let is_preparation = cause == causes::AND_LIST && RANKS.unpacks.take(line);
+    match cause.intent {
+        Intent::Declared => Level::Note,
+        Intent::Doubtful => Level::Warning,
+        Intent::Accident if is_poll || is_preparation => Level::Warning,
+        Intent::Accident => Level::Error,
+    }
+}

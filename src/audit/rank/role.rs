@@ -1,0 +1,98 @@
+//! The part that a call plays in its step, as far as its own words tell.
+
+use super::table::{Line, RANKS, has, parts};
+use crate::script::Call;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// It tests, builds, lints or publishes: what a step is there for.
+    Main,
+    Downloads,
+    /// It installs, unpacks or configures what other calls need.
+    Prepares,
+    /// It moves files about, or keeps the machine in order.
+    Chore,
+    /// It asks for something, or serves a developer at a desk.
+    Shows,
+    Unknown,
+}
+
+impl Role {
+    pub fn of(call: &Call) -> Self {
+        let line = &Line::guessed(&call.words);
+        let is_trivial = [&RANKS.may_fail, &RANKS.harmless, &RANKS.queries]
+            .iter()
+            .any(|list| list.take(line) && !RANKS.work.take(line));
+        // The tables come first, since `cp build dist` builds nothing.
+        match () {
+            () if RANKS.chores.take(line) || adds_package_source(call) => Self::Chore,
+            () if RANKS.downloads.take(line) && !uploads(line) => Self::Downloads,
+            () if RANKS.prepares.take(line) || RANKS.unpacks.take(line) => Self::Prepares,
+            () if configures_cmake(line) => Self::Prepares,
+            () if asks_by_option(line) || RANKS.shows.take(line) => Self::Shows,
+            () if is_trivial && !names_main_work(&line.program) => Self::Chore,
+            () if asks_by_verb(line) => Self::Shows,
+            () if is_main(line) => Self::Main,
+            () => Self::Unknown,
+        }
+    }
+}
+
+/// Without the source or its key, the next install fails.
+fn adds_package_source(call: &Call) -> bool {
+    let is_source = |file: &String| file.starts_with("/etc/apt/") || file.contains("/keyrings/");
+    call.streams.files.iter().chain(call.words.iter().map(|word| &word.text)).any(is_source)
+}
+
+fn uploads(line: &Line<'_>) -> bool {
+    let sends = |word: &&str| match word.strip_prefix('-') {
+        Some(letters) if !letters.starts_with('-') => letters.ends_with(['T', 'F']),
+        _ => ["--upload-file", "--form", "--data-binary", "POST", "PUT"].contains(word),
+    };
+    line.program == "curl" && line.arguments.iter().any(sends)
+}
+
+fn configures_cmake(line: &Line<'_>) -> bool {
+    let modes = ["--build", "--install", "--workflow", "--version", "-E", "-P"];
+    line.program == "cmake" && !line.arguments.iter().any(|word| modes.contains(word))
+}
+
+fn asks_by_option(line: &Line<'_>) -> bool {
+    let is_named = |option: &str| {
+        let name = parts(option).next().filter(|_| option.starts_with('-'));
+        name.is_some_and(|name| has(&RANKS.showing_verbs, name))
+    };
+    match line.arguments[..] {
+        [only] if is_named(only) => true,
+        [.., last] => RANKS.showing_options.iter().any(|option| option == last),
+        [] => false,
+    }
+}
+
+/// In `cargo test list`, the first verb decides.
+fn asks_by_verb(line: &Line<'_>) -> bool {
+    let mut verbs = line.verbs().take_while(|verb| !names_main_work(verb));
+    verbs.any(|verb| parts(verb).next().is_some_and(|word| has(&RANKS.showing_verbs, word)))
+}
+
+fn is_main(line: &Line<'_>) -> bool {
+    let script = line.operands().next().filter(|_| RANKS.runners.take(line));
+    RANKS.main_work.take(line)
+        || RANKS.work.take(line)
+        || uploads(line)
+        || names_main_work(&line.program)
+        || line.verbs().chain(script.map(file_name)).any(names_main_work)
+}
+
+/// As `run-tests.sh`, `pytest` and `eslint` do.
+fn names_main_work(name: &str) -> bool {
+    parts(name).map(str::to_lowercase).any(|word| {
+        let word = word.strip_suffix('s').unwrap_or(&word);
+        let has_ending = ["test", "lint", "check", "build"].iter().any(|end| word.ends_with(end));
+        has(&RANKS.main_words, word) || (has_ending && word != "latest")
+    })
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default()
+}

@@ -1,0 +1,128 @@
+//! The kinds of loss that are only warnings, each beside the like loss that is an error.
+
+use rstest::rstest;
+
+use super::{findings, repository};
+
+/// The level of the worst finding for line 7, the first of `text`, in a shell without `-e`.
+fn level_of_first_line(text: &str) -> String {
+    let text = text.replace('\n', "\n    ");
+    let project =
+        repository("ubuntu-latest", &format!("- run: |\n    {text}\n  shell: bash {{0}}"));
+    let output = project.command(&["audit", "--format", "json"]).output().unwrap();
+    let found = findings(&serde_json::from_slice(&output.stdout).unwrap());
+    let own = found.iter().filter(|finding| finding.contains(" 7:"));
+    own.filter_map(|finding| finding.split(' ').next()).min().unwrap_or("none").to_owned()
+}
+
+#[rstest]
+#[case("xcrun simctl list devices\nmake", "warning")]
+#[case("aws ec2 describe-images\nmake", "warning")]
+#[case("msbuild /version\nmake", "warning")]
+#[case("cc --print-search-dirs\nmake", "warning")]
+#[case("lister | sort", "warning")]
+#[case("lister | sort >index", "error")]
+#[case("cargo test list\nmake", "error")]
+#[case("fetch-deps --list deps.txt\nmake", "error")]
+fn a_query_is_known_by_its_verbs_and_options(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case("cp build/app dist\nmake", "warning")]
+#[case("$SED -e s/a/b/ in >out\nmake", "warning")]
+#[case("apt-get update && apt-get install -y cc\nmake", "warning")]
+#[case("python3 -m pip install --upgrade pip\npip install six", "warning")]
+#[case("curl -f \"$KEY\" | sudo tee /etc/apt/keyrings/a.asc", "warning")]
+#[case("tuner 2>/dev/null\nmake", "warning")]
+#[case("pytest 2>/dev/null\nmake", "error")]
+#[case("$TEST\nmake", "error")]
+#[case("for i in 1 2; do apt-get update && break; sleep 1; done", "error")]
+fn a_chore_is_a_warning_unless_the_text_tries_to_check_it(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case("npm ci\nnpm test", "warning")]
+#[case("pip install -r needs.txt\npython tools/docs.py", "warning")]
+#[case("cmake -DA=1 ..\nninja", "warning")]
+#[case("dotnet tool install --global wix\nwix extension add ui", "warning")]
+#[case("git clone https://a.invalid/lib.git\n./merge lib", "warning")]
+#[case("npm ci\nnpm test || true", "error")]
+#[case("brew install a\nbrew install b", "error")]
+#[case("rustup default 1.70\ncargo test", "error")]
+#[case("cmake --build out\nctest", "error")]
+fn set_up_is_a_warning_if_the_work_after_it_would_fail(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case("curl -fO https://a.invalid/get.run\nsh get.run", "warning")]
+#[case("wget \"$URL\"\nunzip \"$NAME\"", "warning")]
+#[case("render -o page.html\n./minify page.html", "warning")]
+#[case("render >got\ncmp got wanted", "warning")]
+#[case("render >got\n./send got", "error")]
+#[case("render -o page.html\nrender --dark -o page.html", "error")]
+#[case("curl -fO https://a.invalid/data.bin\nmake", "error")]
+#[case("pytest -o report.xml\n./send report.xml", "error")]
+#[case("curl -fT app.zip \"$URL\"\nunzip app.zip", "error")]
+fn a_product_that_a_later_call_needs_is_missed_there(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case("render | diff - wanted", "warning")]
+#[case("noise | squeeze | squeeze -t", "warning")]
+#[case("lister | while read -r name; do echo \"$name\"; done", "warning")]
+#[case("curl -f \"$URL\" | $SUDO tar -xz", "none")]
+#[case("render | gzip >page.gz", "error")]
+#[case("render | grep -v noise", "error")]
+#[case("go test ./... | grep ok | cat", "error")]
+fn output_that_is_taken_for_data_is_a_warning(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case::by_hand("tools/a.sh", "render", "make", "warning")]
+#[case::main_work("tools/a.sh", "twine upload dist/*", "make", "error")]
+#[case::download("tools/a.sh", "curl -fO \"$URL\"", "make", "error")]
+#[case::called("tools/a.sh", "render", "tools/a.sh", "error")]
+#[case::named("tools/a.sh", "render", "builder --before tools/a.sh", "error")]
+#[case::beside_ci("ci/a.sh", "render", "make", "error")]
+#[case::copied("gradlew", "render", "./gradlew", "warning")]
+fn a_script_that_ci_never_runs_has_errors_only_for_its_main_work(
+    #[case] path: &str,
+    #[case] line: &str,
+    #[case] step: &str,
+    #[case] level: &str,
+) {
+    let project = repository("ubuntu-latest", &format!("- run: {step}"));
+    project.write(path, format!("#!/bin/bash\n{line}\necho done\n"));
+    assert_eq!(
+        project.json(&["audit"], i32::from(level == "error"))["findings"][0]["level"],
+        level
+    );
+    // With no CI in view, nothing says that it is run by hand.
+    project.run(&["audit", path]).code(i32::from(path != "gradlew"));
+}
+
+#[rstest]
+#[case("docs-clean", "warning")]
+#[case("docs", "error")]
+fn a_target_is_idle_by_its_last_word_too(#[case] target: &str, #[case] level: &str) {
+    let project = repository("ubuntu-latest", "- run: make");
+    project.write("Makefile", format!("{target}:\n\trender; echo done\n"));
+    assert_eq!(
+        project.json(&["audit"], i32::from(level == "error"))["findings"][0]["level"],
+        level
+    );
+}
+
+#[rstest]
+#[case("pytest >log || true\nif grep -q FAILED log; then exit 1; fi", "error")]
+#[case("render >log || true\nif grep -q error log; then exit 1; fi", "warning")]
+#[case("pytest >log || true\ngrep FAILED log && exit 1\ngrep -q passed log", "warning")]
+#[case("render >log || true\ngrep -q done log", "none")]
+fn a_crash_that_the_search_of_a_log_misses_is_reported(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
