@@ -103,10 +103,11 @@ impl Judge<'_> {
             let level = if is_declared { Level::Note } else { ceiling.min(rank::of_call(call)) };
             level >= self.least && !step.text.is_added(call.span.start)
         };
+        let shown = sweep.script.calls.iter().enumerate().filter(|(_, call)| is_shown(call));
+        sweep.limit_work();
+        let wish = sweep.foresee(shown.clone().map(|(number, _)| (number, FAULT)));
         let mut lost = Vec::new();
-        for (number, call) in
-            sweep.script.calls.iter().enumerate().filter(|(_, call)| is_shown(call))
-        {
+        for (number, call) in shown {
             match sweep.fate(number, FAULT) {
                 Fate::Lost(_) => lost.push(number),
                 Fate::Arrives(_) if let Some(why) = reservation(step, sweep, number) => {
@@ -115,6 +116,7 @@ impl Judge<'_> {
                 // A step that never ends does not pass.
                 Fate::Arrives(_) | Fate::CannotTell(Doubt::Endless) => {}
                 Fate::CannotTell(Doubt::Failed(error)) => return report.errors.push(error),
+                Fate::CannotTell(Doubt::TooMuchWork) => {}
                 Fate::CannotTell(doubt @ Doubt::NoControl) => {
                     return report
                         .unjudged
@@ -126,8 +128,15 @@ impl Judge<'_> {
                     report.doubts.push(Unjudged { spot: step.text.spot(call.span.start), why });
                 }
             }
+            // What has been found so far is still reported.
+            if sweep.is_given_up() {
+                let why = format!("from this call on, {}", Doubt::TooMuchWork);
+                report.unjudged.push(Unjudged { spot: step.text.spot(call.span.start), why });
+                break;
+            }
         }
-        report.judged = 1;
+        drop(wish);
+        report.judged = usize::from(!sweep.is_given_up());
         for opaque in sweep.script.opaque.iter().filter(|_| ceiling >= self.least) {
             let why = opaque.why.to_owned();
             report.doubts.push(Unjudged { spot: step.text.spot(opaque.span.start), why });
@@ -146,9 +155,14 @@ impl Judge<'_> {
                 .filter(|edits| step.text.file_edits(edits).is_ok())
         };
         let prover = Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &fit };
-        let arrives = &|number| matches!(sweep.fate(number, FAULT), Fate::Arrives(_));
+        let findings = prover.findings(&lost);
+        if report.judged > 0 {
+            // A level must not depend on how much work the proofs have left.
+            sweep.limit_work();
+        }
+        let arrives = &|number| sweep.arrives(number, FAULT);
         let ranking = rank::Ranking { read: self.read, step, leg, script: &sweep.script, arrives };
-        for finding in prover.findings(&lost) {
+        for finding in findings {
             let level = |call: &Call| ceiling.min(ranking.of(finding.cause, call));
             let construct = finding.construct.clone().map(|span| place(step, span));
             let shown = finding.calls.iter().filter(|call| level(call) >= self.least);
@@ -268,6 +282,7 @@ impl Judge<'_> {
     fn keeps_verdicts(&self, step: &read::Step, leg: &Leg, text: &str, new_leg: &Leg) -> bool {
         let compared = self.launched(&step.text, leg, |before| {
             let sweep = &Sweep::new(self.lab, before, goal(step), &AnyFailure).ok()?;
+            sweep.limit_work();
             // Nobody asked for this step to change, so a harmless failure must stay harmless.
             let is_harmless = &|call: &Call| rank::of_call(call) == Level::Note;
             let prover = Prover { sweep, fault: &|_| FAULT, is_harmless, fit: &Some };

@@ -16,6 +16,7 @@ mod shells;
 use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::PathBuf;
+use std::{iter, thread};
 
 use self::accept::Accepted;
 use self::judge::Judge;
@@ -31,6 +32,9 @@ use crate::workspace::scratch::Scratch;
 
 /// How often `--fix` audits again, for the steps that need several fixes.
 const FIX_ROUNDS: usize = 12;
+
+/// A thread often waits for a shell to wake, or for a trial that another thread is running.
+const SPARE_THREADS: usize = 2;
 
 #[derive(Default)]
 pub struct Audit {
@@ -91,7 +95,18 @@ impl Audit {
                 read.steps[*index].text.len(),
             ))
         });
-        let parts = parallel::map(&legs, self.jobs, |(index, leg)| {
+        let cores =
+            self.jobs.or(thread::available_parallelism().ok()).unwrap_or(NonZero::<usize>::MIN);
+        let jobs = self.jobs.or(cores.checked_add(SPARE_THREADS));
+        // A thread that finds no leg left runs trials for those that are still at work.
+        let idle = iter::repeat_n(None, cores.get() - 1);
+        let tasks: Vec<_> = legs.iter().map(Some).chain(idle).collect();
+        let parts = parallel::map(&tasks, jobs, |task| {
+            let Some((index, leg)) = task else {
+                lab.grant_wishes();
+                return Report::default();
+            };
+            let _busy = lab.busy();
             let part = judge.judge(&read.steps[*index], leg);
             progress(legs.len());
             part

@@ -1,6 +1,7 @@
 //! Looks for a control: a way to set the switches so that a call is reached and the step succeeds.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Doubt, Sweep, times_reached};
@@ -25,8 +26,8 @@ pub struct Control {
 pub struct Search {
     tried: Vec<Control>,
     worlds: HashSet<World>,
-    /// The step's first success has been looked for in vain.
-    is_hopeless: bool,
+    /// The calls that have been looked for in vain, and `None` for the step's first success.
+    hopeless: HashSet<Option<usize>>,
 }
 
 impl Search {
@@ -41,6 +42,11 @@ impl Search {
         worlds.sort_by_key(|world| world.flipped.len());
         worlds.truncate(call.map_or(usize::MAX, |_| 1));
         worlds
+    }
+
+    /// The world from which most faults will be tried.
+    pub fn likeliest_world(&self) -> World {
+        self.found(None).map(|control| control.world.clone()).unwrap_or_default()
     }
 
     /// The plainest success that reaches `call`.
@@ -59,10 +65,14 @@ impl Search {
         if self.tried.is_empty() {
             return Some(World::default());
         }
+        let guards = call.map(|call| guards(skeleton, call)).unwrap_or_default();
         let mut moves = Vec::new();
         for control in &self.tried {
             let is_reached = control.reaches(call);
             let switches = control.switches(skeleton);
+            // The innermost guard that the trial came to is the one that turned it away.
+            let depth = |switch: &Switch| guards.get(switch).filter(|_| !is_reached);
+            let deepest = switches.iter().filter_map(depth).max();
             for (from_end, &switch) in switches
                 .iter()
                 .rev()
@@ -79,13 +89,10 @@ impl Search {
                     }
                     (Some(call), Switch::Call(tested)) => distance(tested + 1, call),
                 };
-                let progress = if is_reached {
-                    std::cmp::Reverse(switches.len())
-                } else {
-                    std::cmp::Reverse(0)
-                };
+                let progress = if is_reached { Reverse(switches.len()) } else { Reverse(0) };
                 let rank = (
                     !is_reached,
+                    Reverse(depth(&switch).filter(|&own| Some(own) == deepest)),
                     distance,
                     from_end,
                     progress,
@@ -100,6 +107,18 @@ impl Search {
             moves.into_iter().map(|(_, control, switch)| control.world.toggled(switch));
         worlds.find(|world| !self.worlds.contains(world))
     }
+}
+
+/// The switches in the conditions around `call`, each with a number that grows inwards.
+fn guards(skeleton: &Skeleton, call: usize) -> HashMap<Switch, usize> {
+    let around = skeleton.guards.iter().filter(|guard| guard.guarded.contains(&call));
+    let mut around = Vec::from_iter(around);
+    around.sort_by_key(|guard| (guard.guarded.start, Reverse(guard.guarded.end)));
+    let switches = around.into_iter().enumerate().flat_map(|(depth, guard)| {
+        let choices = guard.choices.iter().copied().map(Switch::Choice);
+        choices.chain(guard.calls.iter().copied().map(Switch::Call)).map(move |it| (it, depth))
+    });
+    switches.collect()
 }
 
 /// Anything that comes before the call is nearer than anything after it.
@@ -132,7 +151,7 @@ impl Sweep<'_> {
         let mut search = self.search.borrow_mut();
         let attempts = if call.is_some() { ATTEMPTS } else { FIRST_ATTEMPTS };
         for _ in 0..attempts {
-            let is_spent = search.is_hopeless
+            let is_spent = search.hopeless.contains(&call)
                 || search.tried.len() >= TRIAL_LIMIT + 2 * self.script.calls.len();
             if is_spent || search.found(call).is_some() {
                 break;
@@ -143,7 +162,7 @@ impl Sweep<'_> {
             search.tried.push(Control { succeeded: self.is_success(&trial), world, trial });
         }
         let found = search.found(call).cloned();
-        search.is_hopeless |= found.is_none() && call.is_none();
+        search.hopeless.extend(found.is_none().then_some(call));
         found.ok_or(if call.is_some() { Doubt::NotReached } else { Doubt::NoControl })
     }
 }

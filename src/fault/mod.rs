@@ -5,27 +5,31 @@
 //! is a named [`Doubt`]. It never predicts a status: the real shell gives it, and a [`Caller`]
 //! says what the host makes of it.
 
+mod allowance;
 mod control;
+mod edited;
+mod fate;
 mod slice;
 #[cfg(all(test, unix))]
 mod tests;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use self::allowance::{Allowance, POWERSHELL_START};
 use self::control::{Control, Search};
+pub use self::fate::{AnyFailure, Caller, Doubt, Fate};
 use self::slice::Part;
-use crate::error::Error;
-use crate::outcome::{Code, Outcome};
-use crate::process::Finished;
+use crate::outcome::Outcome;
 use crate::script::slice::Slice;
-use crate::script::{Goal, Script};
+use crate::script::{Goal, Language, Script};
 use crate::step::Step;
 pub use crate::trial::Fault;
-use crate::trial::{Bench, Event, Extent, Injection, Lab, Passes, Switch, Trial, Unread, World};
+use crate::trial::{
+    Bench, Event, Extent, Injection, Lab, Passes, Switch, Trial, Unread, Wish, World,
+};
 
 /// How many of the choices that follow a fault are flipped, to see whether its fate rests on one.
 const CHOICES_FLIPPED: usize = 4;
@@ -33,56 +37,6 @@ const CHOICES_FLIPPED: usize = 4;
 const SETTINGS_FLIPPED: usize = 12;
 /// Of a call that is reached more often than this, only the first and the last pass fail alone.
 const PASSES_TRIED: usize = 4;
-
-/// How a host takes the end of a step.
-pub trait Caller: Sync {
-    /// Whether the host goes on, as it must after a control.
-    fn succeeds(&self, finished: &Finished) -> bool {
-        finished.outcome == Outcome::SUCCESS
-    }
-
-    /// Whether the host reacts to `fault` as the step's author wants.
-    fn notices(&self, finished: &Finished, fault: Fault) -> bool;
-}
-
-/// A host that asks only whether the step failed, as a CI system does.
-pub struct AnyFailure;
-
-impl Caller for AnyFailure {
-    fn notices(&self, finished: &Finished, _: Fault) -> bool {
-        !self.succeeds(finished)
-    }
-}
-
-/// A host that needs this code.
-impl Caller for Code {
-    fn notices(&self, finished: &Finished, _: Fault) -> bool {
-        finished.outcome == Outcome::Exit(*self)
-    }
-}
-
-/// What becomes of a call's fault.
-#[derive(Clone, Debug)]
-pub enum Fate {
-    Arrives(Outcome),
-    Lost(Outcome),
-    CannotTell(Doubt),
-}
-
-#[derive(Clone, Debug)]
-pub enum Doubt {
-    /// The step fails even when none of its calls does.
-    NoControl,
-    NotReached,
-    /// It is lost or not according to a test whose operands are unknown.
-    Depends,
-    /// The skeleton loses it, but leaves out something that may not, for this reason.
-    Unfollowed(&'static str),
-    /// The step then repeats the call for ever.
-    Endless,
-    /// A failure of exitproof's own.
-    Failed(Error),
-}
 
 pub struct Sweep<'a> {
     pub lab: &'a Lab<'a>,
@@ -94,6 +48,7 @@ pub struct Sweep<'a> {
     search: Rc<RefCell<Search>>,
     extent: Extent,
     parts: RefCell<HashMap<Slice, Option<Rc<Part>>>>,
+    allowance: Rc<Allowance>,
 }
 
 impl<'a> Sweep<'a> {
@@ -116,7 +71,38 @@ impl<'a> Sweep<'a> {
             search: Rc::default(),
             extent: lab.extent,
             parts: RefCell::default(),
+            allowance: Rc::default(),
         })
+    }
+
+    /// From now on, the sweep gives up where its work would outgrow the step.
+    pub fn limit_work(&self) {
+        self.allowance.grant(self.script.calls.len());
+    }
+
+    pub fn is_given_up(&self) -> bool {
+        self.allowance.is_spent()
+    }
+
+    /// The sweep of an edit or a slice of this step, whose work counts as this one's.
+    pub fn related<'s>(&self, step: Step<'s>) -> Option<Sweep<'s>>
+    where
+        'a: 's,
+    {
+        if self.is_given_up() {
+            return None;
+        }
+        self.allowance.count_text(step.text.len());
+        let sweep = Sweep::new(self.lab, step, self.goal, self.caller).ok()?;
+        Some(Sweep { allowance: self.allowance.clone(), ..sweep })
+    }
+
+    /// Lets idle threads begin with these faults. A step that has slices is quick without that.
+    pub fn foresee(&self, faults: impl Iterator<Item = (usize, Fault)>) -> Wish {
+        let world = self.search.borrow().likeliest_world();
+        let faults = faults.take_while(|_| self.script.slices.sections.is_empty());
+        let injections = faults.map(|(call, fault)| Injection { call, fault, passes: Passes::All });
+        self.lab.wish(&self.bench, injections.map(|injection| world.with(Some(injection))))
     }
 
     pub fn fate(&self, call: usize, fault: Fault) -> Fate {
@@ -125,18 +111,28 @@ impl<'a> Sweep<'a> {
 
     /// The fate as another host would take it.
     pub fn fate_for(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
+        if self.is_given_up() {
+            return Fate::CannotTell(Doubt::TooMuchWork);
+        }
         match (self.skeleton_fate(caller, call, fault), self.script.calls[call].unfollowed) {
+            // A trial that was refused on the way might have changed it.
+            _ if self.is_given_up() => Fate::CannotTell(Doubt::TooMuchWork),
             (Fate::Lost(_), Some(why)) => Fate::CannotTell(Doubt::Unfollowed(why)),
             (fate, _) => fate,
         }
     }
 
     fn skeleton_fate(&self, caller: &dyn Caller, call: usize, fault: Fault) -> Fate {
-        if let Some(arrives @ Fate::Arrives(_)) = self.local_fate(caller, call, fault) {
+        let local = self.local_fate(caller, call, fault);
+        if let Some(arrives @ Fate::Arrives(_)) = local {
             return arrives;
         }
         if let Some((part, call)) = self.narrowed(self.slices_of(call).1, call) {
-            return part.fate_for(caller, call, fault);
+            return match local.filter(|_| part.script.skeleton.fits_subshell) {
+                // No trap or job can see the fault, so it only remains to reach the call.
+                Some(lost) => part.control(Some(call)).map_or_else(Fate::CannotTell, |_| lost),
+                None => part.fate_for(caller, call, fault),
+            };
         }
         let fate = self
             .control(Some(call))
@@ -157,6 +153,13 @@ impl<'a> Sweep<'a> {
         (is_settled && self.check_control().is_ok()).then_some(fate)
     }
 
+    /// Whether the fate of `call` is to arrive. This takes fewer trials where it is not.
+    pub fn arrives(&self, call: usize, fault: Fault) -> bool {
+        let is_lost = self.script.skeleton.fits_subshell
+            && matches!(self.local_fate(self.caller, call, fault), Some(Fate::Lost(_)));
+        !is_lost && matches!(self.fate(call, fault), Fate::Arrives(_))
+    }
+
     /// Whether the step can succeed at all.
     pub fn check_control(&self) -> Result<(), Doubt> {
         match self.part(Slice::Shared) {
@@ -165,54 +168,21 @@ impl<'a> Sweep<'a> {
         }
     }
 
-    /// Whether `call` was reached only with one of `others` failing.
-    pub fn needs_failure_of(&self, call: usize, others: &[usize]) -> bool {
-        if let Some(part) = self.part(self.slices_of(call).1)
-            && let Some(own) = part.number(call)
-        {
-            let others = Vec::from_iter(others.iter().filter_map(|&other| part.number(other)));
-            return !others.is_empty() && self.of_part(&part).needs_failure_of(own, &others);
-        }
-        let flipped =
-            self.control(Some(call)).map(|control| control.world.flipped).unwrap_or_default();
-        others.iter().any(|&other| flipped.contains(&Switch::Call(other)))
-    }
-
-    /// Whether `edited` succeeds wherever this step has been seen to, with no call failing.
-    /// `changed` has each call whose skeleton the edit changes, with its number in `edited`.
-    pub fn stays_sound(&self, edited: &Sweep<'_>, changed: &[(usize, usize)]) -> bool {
-        let holds = |before: &Sweep<'_>, after: &Sweep<'_>, call: Option<usize>| {
-            // Choices keep their numbers unless the edit adds one.
-            let worlds = before.search.borrow().sound_worlds(call);
-            before.script.skeleton.choices.len() != after.script.skeleton.choices.len()
-                || worlds.iter().all(|world| after.succeeds_in(world))
-        };
-        let part_holds = |before: Slice, after: Slice, call: usize| {
-            let before = self.parts.borrow().get(&before).cloned().flatten();
-            before.filter(|part| part.is_searched()).is_none_or(|before| {
-                let after = edited.part(after).map(|part| edited.of_part(&part));
-                holds(&self.of_part(&before), after.as_ref().unwrap_or(edited), before.number(call))
-            })
-        };
-        let settings = |sweep: &Sweep<'_>| sweep.part(Slice::Shared).map(|part| part.identity());
-        let has_same_settings = settings(self) == settings(edited);
-        let call_holds = |&(call, number): &(usize, usize)| {
-            let (before, after) = (self.slices_of(call), edited.slices_of(number));
-            let is_sealed =
-                self.script.slices.sealed(call).and(edited.script.slices.sealed(number));
-            before.0.zip(after.0).is_none_or(|(before, after)| part_holds(before, after, call))
-                && ((has_same_settings && is_sealed.is_some())
-                    || part_holds(before.1, after.1, call))
-        };
-        holds(self, edited, None) && changed.iter().all(call_holds)
-    }
-
     fn succeeds_in(&self, world: &World) -> bool {
         self.run(world).is_ok_and(|trial| self.is_success(&trial))
     }
 
     fn run(&self, world: &World) -> Result<Arc<Trial>, Doubt> {
-        self.lab.run(&self.bench, world).map_err(Doubt::Failed)
+        if self.is_given_up() {
+            return Err(Doubt::TooMuchWork);
+        }
+        let trial = self.lab.run(&self.bench, world).map_err(Doubt::Failed)?;
+        let start = match self.step.language() {
+            Some(Language::PowerShell) => POWERSHELL_START,
+            _ => 1,
+        };
+        self.allowance.count_trial(&trial, start, self.script.skeleton.text.len());
+        Ok(trial)
     }
 
     fn is_success(&self, trial: &Trial) -> bool {
@@ -314,17 +284,4 @@ impl<'a> Sweep<'a> {
 
 fn times_reached(trial: &Trial, call: usize) -> usize {
     trial.events.iter().filter(|event| event.call() == Some(call)).count()
-}
-
-impl fmt::Display for Doubt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::NoControl => f.write_str("the step fails even when every program in it succeeds"),
-            Self::NotReached => f.write_str("no successful run of the step reaches that call"),
-            Self::Depends => f.write_str("that depends on a test whose value is not known"),
-            Self::Unfollowed(why) => f.write_str(why),
-            Self::Endless => f.write_str("the step then tries again for ever"),
-            Self::Failed(error) => error.fmt(f),
-        }
-    }
 }

@@ -46,6 +46,7 @@ impl<'a> Sweep<'a> {
             search: self.search.clone(),
             extent: Extent::Whole,
             parts: RefCell::default(),
+            allowance: self.allowance.clone(),
             ..*self
         }
     }
@@ -58,6 +59,7 @@ impl<'a> Sweep<'a> {
             search: part.search.clone(),
             extent: Extent::Whole,
             parts: RefCell::default(),
+            allowance: self.allowance.clone(),
             ..*self
         }
     }
@@ -92,7 +94,10 @@ impl<'a> Sweep<'a> {
     }
 
     pub(super) fn part(&self, slice: Slice) -> Option<Rc<Part>> {
-        if self.extent == Extent::Whole || self.script.slices.sections.is_empty() {
+        if self.extent == Extent::Whole
+            || self.script.slices.sections.is_empty()
+            || self.is_given_up()
+        {
             return None;
         }
         self.parts.borrow_mut().entry(slice).or_insert_with(|| self.cut(slice)).clone()
@@ -100,9 +105,7 @@ impl<'a> Sweep<'a> {
 
     fn cut(&self, slice: Slice) -> Option<Rc<Part>> {
         let Cut { text, calls } = self.script.slices.cut(&self.step.text, slice);
-        let step = self.step.with_text(text);
-        let Sweep { step, script, bench, search, .. } =
-            Sweep::new(self.lab, step, self.goal, self.caller).ok()?;
+        let Sweep { step, script, bench, search, .. } = self.related(self.step.with_text(text))?;
         let own = script.calls.iter().map(|call| &call.words[0].text);
         let has_calls = own.eq(calls.iter().map(|&call| &self.script.calls[call].words[0].text));
         has_calls.then(|| Rc::new(Part { text: step.text, script, bench, search, calls }))

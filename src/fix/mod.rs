@@ -4,6 +4,7 @@
 //! edited text as it swept the original. It offers no edit that it has not proved, and it writes
 //! no file.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
@@ -40,53 +41,56 @@ pub struct Prover<'a> {
 /// A rewrite for each of some suspects, with the innermost first.
 type Candidate<'s> = Vec<(&'s Suspect, &'s Rewrite)>;
 
+/// A finding that may still gain calls.
+struct Draft<'s> {
+    finding: Finding,
+    calls: Vec<usize>,
+    /// What [`Prover::compare`] gives for its fix.
+    edited: OnceCell<Option<(Sweep<'s>, Vec<usize>)>>,
+}
+
 impl Prover<'_> {
     /// One finding for each cause by which the `lost` calls lose their fault.
     pub fn findings(&self, lost: &[usize]) -> Vec<Finding> {
-        let mut findings: Vec<(Finding, Vec<usize>)> = Vec::new();
+        let mut drafts: Vec<Draft<'_>> = Vec::new();
         for &call in lost {
-            if let Some((finding, calls)) =
-                findings.iter_mut().find(|(finding, _)| self.also_mends(finding, call))
-            {
-                finding.calls.push(self.call(call).clone());
-                calls.push(call);
+            if let Some(draft) = drafts.iter_mut().find(|draft| self.also_mends(draft, call)) {
+                draft.finding.calls.push(self.call(call).clone());
+                draft.calls.push(call);
                 continue;
             }
-            let new = self.finding(call);
-            let merged = findings.iter_mut().any(|(old, calls)| self.merge(old, calls, &new, call));
-            if !merged {
-                findings.push((new, vec![call]));
+            let finding = self.finding(call);
+            if !drafts.iter_mut().any(|old| self.merge(old, &finding, call)) {
+                drafts.push(Draft { finding, calls: vec![call], edited: OnceCell::new() });
             }
         }
-        findings.into_iter().map(|(finding, _)| finding).collect()
+        drafts.into_iter().map(|draft| draft.finding).collect()
     }
 
     fn call(&self, call: usize) -> &Call {
         &self.sweep.script.calls[call]
     }
 
-    fn also_mends(&self, finding: &Finding, call: usize) -> bool {
+    fn also_mends<'s>(&'s self, draft: &Draft<'s>, call: usize) -> bool {
+        let finding = &draft.finding;
         let is_suspected =
             self.call(call).suspects.iter().any(|suspect| suspect.cause == finding.cause);
-        let edited = finding
-            .fix
-            .as_ref()
-            .filter(|_| is_suspected)
-            .map(|fix| self.sweep.step.with_text(fix.text.clone()));
-        edited
-            .and_then(|step| self.compare(step))
-            .is_some_and(|(after, numbers)| self.arrives(&after, &numbers, call))
+        let Some(fix) = finding.fix.as_ref().filter(|_| is_suspected) else { return false };
+        let edited =
+            draft.edited.get_or_init(|| self.compare(self.sweep.step.with_text(fix.text.clone())));
+        edited.as_ref().is_some_and(|(after, numbers)| self.arrives(after, numbers, call))
     }
 
     /// Adds `new`, which is about `call`, to `old` if they have one cause and one fix can serve both.
-    fn merge(&self, old: &mut Finding, calls: &mut Vec<usize>, new: &Finding, call: usize) -> bool {
+    fn merge(&self, old: &mut Draft<'_>, new: &Finding, call: usize) -> bool {
+        let Draft { finding: old, calls, edited } = old;
         if old.cause != new.cause {
             return false;
         }
-        let all = [&calls[..], &[call]].concat();
         match (&old.fix, &new.fix) {
             (None, None) => {}
             (Some(first), Some(second)) => {
+                let all = [&calls[..], &[call]].concat();
                 let edits = [&first.edits[..], &second.edits].concat();
                 let Some(both) = self
                     .fix(first.advice.clone(), edits)
@@ -95,17 +99,18 @@ impl Prover<'_> {
                     return false;
                 };
                 old.fix = Some(both);
+                edited.take();
             }
             _ => return false,
         }
         old.calls.extend_from_slice(&new.calls);
-        *calls = all;
+        calls.push(call);
         true
     }
 
     fn finding(&self, number: usize) -> Finding {
         let call = self.call(number);
-        let candidates = combinations(call);
+        let candidates = if self.sweep.is_given_up() { Vec::new() } else { combinations(call) };
         let fixes = || candidates.iter().filter_map(|one| Some((one, self.fix_of(one)?)));
         let texts = fixes().map(|(_, fix)| fix.text);
         self.sweep.lab.read_ahead(&self.sweep.step, texts, self.sweep.goal);
@@ -166,9 +171,14 @@ impl Prover<'_> {
     pub fn proves(&self, edited: Step<'_>, targets: &[usize]) -> bool {
         let Some((after, numbers)) = self.compare(edited) else { return false };
         let before = self.sweep;
-        if self.misuses_pipefail(&after.step, targets)
-            || !targets.iter().all(|&call| self.arrives(&after, &numbers, call))
-        {
+        if self.misuses_pipefail(&after.step, targets) {
+            return false;
+        }
+        let faults = before.script.calls.iter().map(self.fault);
+        let missing = targets.iter().map(|&call| (numbers[call], Fault::Missing));
+        let missing = missing.filter(|_| !after.script.skeleton.sees_only_failure);
+        let _wish = after.foresee(numbers.iter().copied().zip(faults).chain(missing));
+        if !targets.iter().all(|&call| self.arrives(&after, &numbers, call)) {
             return false;
         }
         let mut changed: Vec<_> = numbers.iter().copied().enumerate().collect();
@@ -185,6 +195,7 @@ impl Prover<'_> {
         changed.iter().all(is_kept)
             && after.check_control().is_ok() == before.check_control().is_ok()
             && before.stays_sound(&after, &changed)
+            && !before.is_given_up()
     }
 
     /// Whether `edited` brings `pipefail` to a call that fails in a sound run: one that may be cut
@@ -231,13 +242,13 @@ impl Prover<'_> {
 
     /// The sweep of `edited`, and the number that each call has in it.
     pub fn compare<'s>(&'s self, edited: Step<'s>) -> Option<(Sweep<'s>, Vec<usize>)> {
-        let after = Sweep::new(self.sweep.lab, edited, self.sweep.goal, self.sweep.caller).ok()?;
+        let after = self.sweep.related(edited)?;
         let numbers = renumbered(&self.sweep.script, &after.script)?;
         Some((after, numbers))
     }
 
     fn arrives(&self, after: &Sweep<'_>, numbers: &[usize], call: usize) -> bool {
-        matches!(after.fate(numbers[call], (self.fault)(self.call(call))), Fate::Arrives(_))
+        after.arrives(numbers[call], (self.fault)(self.call(call)))
     }
 
     fn must_stay_lost(&self, call: &Call) -> bool {

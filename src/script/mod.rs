@@ -77,6 +77,7 @@ pub struct Skeleton {
     pub tested: Vec<usize>,
     /// For each choice, how many calls come before it in the text.
     pub choices: Vec<usize>,
+    pub guards: Vec<Guard>,
     /// The choices and the tested calls that decide whether an option, a trap or a flag is set.
     pub deciding_choices: Vec<usize>,
     pub deciding_calls: Vec<usize>,
@@ -84,6 +85,14 @@ pub struct Skeleton {
     pub fits_subshell: bool,
     /// It cannot tell one failure from another, so a missing program has the fate of a failed one.
     pub sees_only_failure: bool,
+}
+
+/// A condition, and the calls in the branches between which it decides. It only guides a search.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Guard {
+    pub choices: Vec<usize>,
+    pub calls: Vec<usize>,
+    pub guarded: std::ops::Range<usize>,
 }
 
 /// One place in a step where a program or a script is started.

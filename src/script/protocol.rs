@@ -24,4 +24,7 @@ pub const FAULT: &str = "EXITPROOF_FAULT";
 /// | `endless` | A loop passed [`PASS_LIMIT`] times, and the skeleton gave up. |
 pub const EVENTS: &str = "events";
 
+/// The file that a POSIX skeleton makes when it gives up.
+pub const ENDLESS: &str = "endless";
+
 pub const PASS_LIMIT: usize = 200;

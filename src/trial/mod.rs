@@ -9,6 +9,7 @@ mod errand;
 mod memo;
 mod read;
 mod resident;
+mod wishes;
 mod world;
 
 use std::collections::HashMap;
@@ -19,6 +20,8 @@ use self::errand::Errand;
 use self::memo::Memo;
 pub use self::read::Unread;
 use self::resident::Resident;
+pub use self::wishes::Wish;
+use self::wishes::Wishes;
 pub use self::world::{Event, Fault, Injection, Passes, Switch, World};
 use crate::error::Result;
 use crate::launch::invocation::Invocation;
@@ -45,6 +48,7 @@ pub struct Lab<'s> {
     scripts: read::Scripts,
     /// Those that no trial is using, by how they were started.
     residents: Mutex<HashMap<Arc<Invocation>, Vec<Resident>>>,
+    wishes: Wishes,
 }
 
 /// One skeleton under one launch.
@@ -75,6 +79,7 @@ impl<'s> Lab<'s> {
             benches: Memo::default(),
             scripts: read::Scripts::default(),
             residents: Mutex::default(),
+            wishes: Wishes::default(),
         }
     }
 
@@ -119,8 +124,8 @@ impl<'s> Lab<'s> {
     /// `None` if the trial needs a start of its own, which then also names any failure.
     fn ask_resident(&self, bench: &Bench, world: &World) -> Option<(Finished, String)> {
         let (invocation, skeleton) = bench.resident.as_ref()?;
-        // These leave a process or files behind.
-        if world.injection.is_some_and(|it| it.fault == Fault::Hangs || it.passes != Passes::All) {
+        // It would leave a process behind.
+        if world.injection.is_some_and(|injection| injection.fault == Fault::Hangs) {
             return None;
         }
         let residents = || self.residents.lock().unwrap_or_else(PoisonError::into_inner);

@@ -4,11 +4,11 @@
 //! start. A skeleton for which the two could differ gets a start of its own.
 
 use std::collections::BTreeMap;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Errand, World};
+use super::{Errand, Event, Passes, World};
 use crate::error::{Error, Result};
 use crate::launch::invocation::Invocation;
 use crate::matrix::template::Hole;
@@ -28,6 +28,7 @@ pub struct Resident {
     dialogue: Dialogue,
     request: File,
     events: File,
+    folder: PathBuf,
 }
 
 /// How a resident is started for `step`. `None` unless its launch gives the shell the text alone.
@@ -59,8 +60,9 @@ impl Resident {
         let (request, events) = (open(REQUEST)?, open(protocol::EVENTS)?);
         let dialogue =
             errand.confined(scratch, &folder, |options| invocation.converse(&folder, options))?;
+        let resident = Self { dialogue, request, events, folder: folder.path().to_owned() };
         folder.keep();
-        Ok(Self { dialogue, request, events })
+        Ok(resident)
     }
 
     /// How `skeleton` ends in `world`, and its events.
@@ -73,6 +75,19 @@ impl Resident {
         self.request.write_all(request.as_bytes())?;
         self.request.set_len(request.len() as u64)?;
         let code = self.dialogue.ask()?.parse().map_err(io::Error::other)?;
-        Ok((Outcome::Exit(Code(code)), io::read_to_string(&self.events)?))
+        if let Some(Passes::Only(last)) = world.injection.map(|injection| injection.passes) {
+            self.forget_passes(last)?;
+        }
+        let events = io::read_to_string(&self.events)?;
+        if events.lines().any(|line| Event::read(line) == Some(Event::Endless)) {
+            fs::remove_file(self.folder.join(protocol::ENDLESS))?;
+        }
+        Ok((Outcome::Exit(Code(code)), events))
+    }
+
+    /// A skeleton counts passes with a file for each, up to the one that has the fault.
+    fn forget_passes(&self, last: usize) -> io::Result<()> {
+        let files = (1..=last).map(|pass| self.folder.join(format!("pass{pass}")));
+        files.take_while(|file| file.exists()).try_for_each(fs::remove_file)
     }
 }

@@ -3,6 +3,7 @@
 mod causes;
 mod harmless;
 mod random;
+mod slices;
 
 use std::sync::LazyLock;
 

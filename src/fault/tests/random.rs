@@ -30,6 +30,9 @@ const LEAVES: &[&str] = &[
     ": \"$(P)\"",
     "v=$(P)$(P)",
     "echo done",
+    "u=$(P)",
+    "v=\"$u\"",
+    "u=\"x$v\"",
     "rc=$?",
     "P || rc=$?",
     "P || failed=\"$failed x\"",
@@ -70,6 +73,7 @@ const BASH_LEAVES: &[&str] = &[
     "trap 'exit 9' ERR",
     "set -E",
     "while read -r line; do P; done < <(P)",
+    "while read -r line; do P || exit 2; break; done < <(P | P)",
 ];
 /// `A` and `B` are scripts, and each `F` of a frame is one new function.
 const FRAMES: &[&str] = &[
@@ -82,6 +86,7 @@ const FRAMES: &[&str] = &[
     "v=$( A\n)\nB",
     "if A\nthen B\nfi",
     "if [ \"$v\" ]; then\nA\nB\nfi",
+    "if [ $n = 0 ]; then\nF() { A\n}\nF\nB\nfi",
     "case $n in\n0) A\nB\n;;\nesac",
     "! { A\nB\n}",
     "if ! { A\n}\nthen B\nelse exit 6\nfi",
@@ -115,7 +120,10 @@ fn numbered(script: &str) -> String {
     let pieces = pieces.split('P').enumerate().map(|(index, piece)| {
         if index == 0 { piece.to_owned() } else { format!("p{index}{piece}") }
     });
-    format!("rc=0 n=0 v=x failed=\n{}", pieces.collect::<String>().replace('\u{1}', "PIPESTATUS"))
+    format!(
+        "rc=0 n=0 v=x u=x failed=\n{}",
+        pieces.collect::<String>().replace('\u{1}', "PIPESTATUS")
+    )
 }
 
 /// Runs the real text. Its programs print a line, but for `failing`, which exits 7.

@@ -32,9 +32,15 @@ _call() {
 };
 _is_due() {
   if [ "$EXITPROOF_PASS" = 0 ]; then return 0; fi;
-  _pass=1;
-  while [ -e "pass$_pass" ] || ! (set -C; echo >"pass$_pass") 2>/dev/null; do _pass=$((_pass + 1)); done;
-  [ "$_pass" = "$EXITPROOF_PASS" ];
+  _pass=0; set -C;
+  while [ "$_pass" != "$EXITPROOF_PASS" ]; do
+    _pass=$((_pass + 1));
+    if [ ! -e "pass$_pass" ] && true 2>/dev/null >"pass$_pass"; then
+      if [ "$_pass" = "$EXITPROOF_PASS" ]; then return 0; fi;
+      break;
+    fi;
+  done;
+  return 1;
 };
 
 # _test NUMBER OPERATOR [OPERAND]... is a real test if the operands are known, and else a choice.
@@ -78,8 +84,10 @@ _with() {
   return "$1";
 };
 
+# In a subshell this ends only that, so it leaves a file for the loops around it.
 _endless() {
   echo endless >>events;
+  echo >>endless;
   exit 1;
 };
 

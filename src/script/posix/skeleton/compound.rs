@@ -8,7 +8,7 @@ use super::value::{Quoting, is_pattern, items_value};
 use super::variables::{UNKNOWN, Value, is_number};
 use super::{Context, Generator, Hoist};
 use crate::script::posix::tree::{Command, Kind, List, PartKind, Word};
-use crate::script::protocol::{self, PASS_LIMIT};
+use crate::script::protocol::{self, ENDLESS, PASS_LIMIT};
 
 /// A written list of words that is longer than this is taken for an unknown one.
 const WORD_LIMIT: usize = 4;
@@ -57,12 +57,15 @@ impl Generator {
     ) -> String {
         let inner = Context { piped: false, hoist: None, ..context };
         let mut text = String::new();
+        let mut guards = Vec::new();
         for (index, (condition, body)) in branches.iter().enumerate() {
             let before =
                 context.hoist.filter(|hoist| index == 0 && matches!(hoist, Hoist::Statement(_)));
+            let start = self.progress();
             let tested = self.piece(|own| {
                 own.list(condition, Context { hoist: before, excused: true, ..inner })
             });
+            guards.push((start, self.progress()));
             let rest = if index + 1 == branches.len() { &otherwise[..] } else { &[] };
             self.blame_condition(&tested.calls, command, condition, [body, rest], context);
             text += &format!(
@@ -75,6 +78,7 @@ impl Generator {
         if !otherwise.is_empty() {
             text += &format!("else {}; ", self.perhaps(|own| own.list(otherwise, inner)));
         }
+        self.note_guards(guards);
         text + "fi"
     }
 
@@ -109,7 +113,7 @@ impl Generator {
         format!(
             "{{ _status={KEPT_STATUS}; {passes}=0; _with $_status && :; {} {}; do {passes}=$(({passes} + 1)); \
              if [ ${passes} -gt 2 ] && {is_switch}; then break; fi; \
-             if [ ${passes} -gt {PASS_LIMIT} ]; then _endless; fi; {}; done; }}",
+             if [ ${passes} -gt {PASS_LIMIT} ] || [ -e {ENDLESS} ]; then _endless; fi; {}; done; }}",
             if until { "until" } else { "while" },
             tested.text,
             looped.text,

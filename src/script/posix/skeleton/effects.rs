@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use indexmap::IndexSet;
 
+use super::liveness::live_variables;
+
 /// How a skeleton saves the status for the text's own use. The text's own reads are spelt otherwise.
 pub const KEPT_STATUS: &str = "${?}";
 
@@ -29,6 +31,8 @@ pub struct Reader<'a> {
     functions: HashMap<&'a str, Effects>,
     /// The functions that are called from several places.
     shared: HashSet<&'a str>,
+    /// No other variable counts as state.
+    live: HashSet<&'a str>,
 }
 
 impl<'a> Reader<'a> {
@@ -38,7 +42,8 @@ impl<'a> Reader<'a> {
         let called = words(body).chain(bodies).filter(|word| word.starts_with("_f"));
         let mut once = HashSet::new();
         let shared = called.filter(|name| !once.insert(*name)).collect();
-        let mut reader = Self { states: IndexSet::new(), functions: HashMap::new(), shared };
+        let live = live_variables(definitions.iter().map(String::as_str).chain([body]));
+        let mut reader = Self { states: IndexSet::new(), functions: HashMap::new(), shared, live };
         for (name, body) in definitions.iter().filter_map(|definition| definition.split_once("()"))
         {
             // Variables, options and exits all end with a shell that it starts.
@@ -66,8 +71,7 @@ impl<'a> Reader<'a> {
             effects.writes.insert(self.state(JOBS));
         }
         let (mut subshells, mut read) = (0, 0);
-        for word in words(skeleton) {
-            let at = word.as_ptr().addr() - skeleton.as_ptr().addr();
+        for (at, word) in placed_words(skeleton) {
             subshells += skeleton[read..at].matches('(').count();
             subshells -= skeleton[read..at].matches(')').count();
             read = at;
@@ -89,12 +93,15 @@ impl<'a> Reader<'a> {
             "exit" | "return" => {
                 let code = after.strip_prefix(' ').filter(|code| code.starts_with(['"', '$']));
                 let is_bare = code.is_none() && !after.trim_start().starts_with(char::is_numeric);
-                // After `||`, the status is that of the statement's own command.
-                effects.reads_status |= is_bare && !before.ends_with("|| ");
+                // After `||`, the status is the failure of the statement's own command.
+                if is_bare && before.ends_with("|| ") {
+                    return;
+                }
+                effects.reads_status |= is_bare;
                 let code = words(after).next().and_then(|code| code.parse::<u8>().ok());
                 effects.leaves |= word == "exit" && (is_bare || code.is_none_or(|code| code == 0));
             }
-            _ if word.starts_with("_v") => {
+            _ if self.live.contains(word) => {
                 let state = self.state(word);
                 let is_set = before.ends_with("for ") || after.starts_with('=');
                 // Arithmetic and `${name:=value}` can assign too.
@@ -130,6 +137,11 @@ impl Effects {
         self.chooses |= other.chooses;
         self.calls |= other.calls;
     }
+}
+
+/// Each word with its offset.
+pub fn placed_words(skeleton: &str) -> impl Iterator<Item = (usize, &str)> {
+    words(skeleton).map(|word| (word.as_ptr().addr() - skeleton.as_ptr().addr(), word))
 }
 
 pub fn words(skeleton: &str) -> impl Iterator<Item = &str> {

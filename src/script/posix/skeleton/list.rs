@@ -1,6 +1,6 @@
 //! Lists, pipelines and redirections.
 
-use super::sections::Generated;
+use super::sections::{Generated, is_quiet};
 use super::value::Quoting;
 use super::{Context, Generator, Hoist, Piece, SIZE_LIMIT};
 use crate::script::Purpose;
@@ -33,7 +33,7 @@ impl Generator {
         }
         self.blame_sequence(list, &calls, &errexit_off, context);
         // Steps that differ only in how much they print then share a skeleton.
-        texts.dedup_by(|next, last| next == ":" && last == ":");
+        texts.dedup_by(|next, last| next == ":" && is_quiet(last));
         if texts.is_empty() { ":".to_owned() } else { texts.join("; ") }
     }
 
@@ -46,7 +46,7 @@ impl Generator {
         if matches!(statement.end, End::Ampersand(_)) {
             piece.text = format!("{{ {} & }}", piece.text);
         }
-        if self.frame.starts_step() && !context.in_function && self.variables.is_settled {
+        if self.frame.starts_step() && !context.in_function {
             let own = Generated { skeleton: piece.text.clone(), calls: known..self.calls.len() };
             self.statements.insert(statement.span.start, own);
         }
@@ -70,6 +70,7 @@ impl Generator {
         let last = &statement.pipelines[statement.pipelines.len() - 1];
         let is_true = last.stages[0].name().is_some_and(|name| name == "true" || name == ":");
         let excused = context.excused || (last.join == Join::Or && is_true);
+        let mut guards = Vec::new();
         for pipeline in &statement.pipelines {
             let hoist = match pipeline.join {
                 // In the first condition of an `if`, the place is before the `if`.
@@ -79,6 +80,7 @@ impl Generator {
             };
             let generate =
                 |own: &mut Self| own.pipeline(pipeline, Context { hoist, excused, ..context });
+            let start = self.progress();
             let piece = match pipeline.join {
                 Join::First => self.piece(generate),
                 Join::And | Join::Or => self.perhaps(|own| own.piece(generate)),
@@ -90,7 +92,10 @@ impl Generator {
             };
             text += &piece.text;
             calls.push(piece.calls);
+            guards.push((start, self.progress()));
         }
+        guards.pop();
+        self.note_guards(guards);
         self.blame_links(statement, &calls, context);
         text
     }
@@ -126,7 +131,7 @@ impl Generator {
                 context.piped = false;
                 context.fed = false;
             }
-            if let Some(input) = self.input(redirect, context) {
+            if let Some(input) = self.input(command, redirect, context) {
                 context.piped = true;
                 context.fed = true;
                 redirects += &input;
@@ -155,7 +160,12 @@ impl Generator {
     }
 
     /// The redirection, if it feeds a command with what the skeleton knows.
-    fn input(&mut self, redirect: &Redirect, context: Context) -> Option<String> {
+    fn input(
+        &mut self,
+        command: &Command,
+        redirect: &Redirect,
+        context: Context,
+    ) -> Option<String> {
         match redirect {
             Redirect::HereString(word) => {
                 Some(format!(" <<<{}", self.arguments([word], Quoting::Whole, context)))
@@ -165,11 +175,27 @@ impl Generator {
                 let PartKind::ProcessInput(list) = &part.kind else { return None };
                 let piece = self.captured(list, context);
                 self.blame(&piece.calls, causes::PROCESS_SUBSTITUTION, &part.span, []);
-                self.needs_own_shell = true;
+                // A pipeline of stand-ins has told of all its calls before its first line is read.
+                let is_plain = piece.text.split(" | ").all(|stage| stage.starts_with("_call "))
+                    && !piece.text.contains([';', '&', '(', '<', '>']);
+                self.needs_own_shell |= !is_plain || !self.reads_at_once(command);
                 Some(format!(" < <( {})", piece.text))
             }
             _ => None,
         }
+    }
+
+    /// Whether the first thing that `command` does is to wait for its input.
+    fn reads_at_once(&self, command: &Command) -> bool {
+        let first = match &command.kind {
+            Kind::While { condition, .. } => condition.first().map(|it| &it.pipelines[0].stages[0]),
+            _ => Some(command),
+        };
+        let is_fed =
+            |first: &&Command| first.redirects.len() == usize::from(std::ptr::eq(*first, command));
+        first.filter(is_fed).and_then(Command::name).is_some_and(|name| {
+            ["read", "mapfile", "readarray"].contains(&&*name) && !self.scope.functions.has(&name)
+        })
     }
 
     /// What is written to a file is no longer only shown.

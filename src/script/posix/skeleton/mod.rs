@@ -11,8 +11,10 @@ mod condition;
 mod conditional;
 mod effects;
 mod files;
+mod guards;
 mod jobs;
 mod list;
+mod liveness;
 mod sections;
 mod simple;
 mod unfollowed;
@@ -21,6 +23,7 @@ mod variables;
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 
@@ -31,7 +34,9 @@ use self::jobs::Job;
 use self::variables::Variables;
 use super::frame::Frame;
 use crate::script::slice::Slices;
-use crate::script::{Call, Goal, Opaque, Script, Skeleton, Span, Suspect, SyntaxError, Word};
+use crate::script::{
+    Call, Goal, Guard, Opaque, Script, Skeleton, Span, Suspect, SyntaxError, Word,
+};
 
 /// The most commands that a text may have, with each function counted wherever it is called.
 const SIZE_LIMIT: usize = 200_000;
@@ -39,8 +44,10 @@ const SIZE_LIMIT: usize = 200_000;
 /// Each of `frames` is run by a shell of its own, and gets one line.
 pub fn generate(frames: &[(&str, Rc<Frame>)], goal: Goal) -> Result<Script, SyntaxError> {
     // How a variable is read depends on every assignment to it, so a first pass learns those.
-    let learnt = Generator::run(frames, goal, Variables::default())?.0.variables.settled();
-    let (generator, text) = Generator::run(frames, goal, learnt)?;
+    let (mut generator, mut text) = Generator::run(frames, goal, Variables::default())?;
+    if generator.has_variables() {
+        (generator, text) = Generator::run(frames, goal, generator.variables.settled())?;
+    }
     let Generator {
         calls,
         opaque,
@@ -50,6 +57,7 @@ pub fn generate(frames: &[(&str, Rc<Frame>)], goal: Goal) -> Result<Script, Synt
         needs_own_shell,
         reads_code,
         conditions,
+        guards,
         ..
     } = generator;
     // A recipe's lines do not run in one shell.
@@ -67,6 +75,7 @@ pub fn generate(frames: &[(&str, Rc<Frame>)], goal: Goal) -> Result<Script, Synt
             .collect(),
         tested: Vec::from_iter(tested),
         choices,
+        guards,
         fits_subshell: is_whole && !needs_own_shell,
         sees_only_failure: !reads_code,
     };
@@ -81,6 +90,7 @@ struct Generator {
     tested: IndexSet<usize>,
     choices: Vec<Choice>,
     conditions: Conditions,
+    guards: Vec<Guard>,
     variables: Variables,
     files: Files,
     /// The calls met so far, again for each use of their function. A construct's are a range.
@@ -171,6 +181,7 @@ impl Generator {
             tested: IndexSet::new(),
             choices: Vec::new(),
             conditions: Conditions::default(),
+            guards: Vec::new(),
             variables,
             files: Files::default(),
             met: Vec::new(),
@@ -193,6 +204,10 @@ impl Generator {
         Ok((generator, text))
     }
 
+    fn has_variables(&self) -> bool {
+        !self.variables.initial_values().is_empty()
+    }
+
     /// The whole skeleton for one shell process, on one line.
     fn shell(&mut self, frame: &Rc<Frame>, depth: usize) -> String {
         let outer = std::mem::replace(&mut self.scope, Scope { depth, ..Scope::default() });
@@ -204,14 +219,16 @@ impl Generator {
         for trap in scope.traps {
             self.add_suspect(&body.calls, &trap);
         }
-        if depth == 0 && frame.starts_step() && self.variables.is_settled {
+        if depth == 0 && frame.starts_step() && (self.variables.is_settled || !self.has_variables())
+        {
             self.slices = sections::slices(frame, &self.statements, &body.text, &scope.definitions);
         }
         let own = format!(
             "{}{}{}",
             self.variables.initial_values(),
             scope.definitions.concat(),
-            body.text
+            // The status is 0 here anyway, and more steps share a skeleton without this.
+            body.text.strip_prefix(":; ").unwrap_or(&body.text)
         );
         // A stand-in whose reader has gone must not die of that.
         format!("trap '' PIPE; _chose=; {}{own}", prelude(&own))
@@ -249,14 +266,22 @@ impl Generator {
     }
 }
 
-/// The paragraphs of `prelude.sh` that `text` uses, on one line.
+/// Each paragraph of `prelude.sh` on one line, with the name of its first function.
+static PRELUDE: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
+    let paragraphs = include_str!("../prelude.sh").split("\n\n").filter_map(|paragraph| {
+        let lines = paragraph.lines().filter(|line| !line.starts_with('#'));
+        let code: String = lines.flat_map(|line| [line.trim(), " "]).collect();
+        Some((code.split_once('(')?.0.to_owned(), code))
+    });
+    paragraphs.collect()
+});
+
+/// The paragraphs of the prelude that `text` uses.
 fn prelude(text: &str) -> String {
     let mut used = String::new();
-    for paragraph in include_str!("../prelude.sh").split("\n\n") {
-        let mut lines = paragraph.lines().filter(|line| !line.starts_with('#')).peekable();
-        let Some((name, _)) = lines.peek().and_then(|line| line.split_once('(')) else { continue };
+    for (name, code) in PRELUDE.iter() {
         if text.contains(name) || used.contains(name) {
-            lines.for_each(|line| used.extend([line.trim(), " "]));
+            used += code;
         }
     }
     used

@@ -24,12 +24,26 @@ struct Line<'a> {
     own: Generated,
 }
 
+impl Line<'_> {
+    fn functions(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        tree::walk(self.statements, &mut |command| {
+            if let Kind::Function { name, .. } = &command.kind {
+                names.push(name.clone());
+            }
+        });
+        names
+    }
+}
+
 struct Slicer<'a> {
     text: &'a str,
     /// By the start of each statement.
     generated: &'a HashMap<usize, Generated>,
     reader: Reader<'a>,
     statements: Vec<slice::Statement>,
+    /// The functions that the current line defines.
+    functions: Vec<String>,
 }
 
 /// `body` and `definitions` are the whole skeleton.
@@ -42,7 +56,8 @@ pub fn slices(
     let text = &frame.text;
     let lines = lines(frame, generated);
     let reader = Reader::new(body, definitions);
-    let mut slicer = Slicer { text, generated, reader, statements: Vec::new() };
+    let mut slicer =
+        Slicer { text, generated, reader, statements: Vec::new(), functions: Vec::new() };
     let effects: Vec<_> = lines.iter().map(|line| slicer.reader.of(&line.own.skeleton)).collect();
     let mut writers = HashMap::<_, usize>::new();
     for state in effects.iter().flat_map(|own| &own.writes) {
@@ -54,8 +69,17 @@ pub fn slices(
     let mut read_by_settings = BTreeSet::new();
     for (index, (line, own)) in lines.iter().zip(&effects).enumerate() {
         let skeleton = &line.own.skeleton;
-        let role = role(line, own, own.writes.iter().all(|state| writers[state] == 1));
         let next = lines.get(index + 1).map(|next| next.statements[0].span.start);
+        let span = line.statements[0].span.start..next.unwrap_or(text.len());
+        slicer.functions = line.functions();
+        // A function that only its own branch names is no concern of the other lines.
+        let is_shared = |name: &String| {
+            skeleton == ":" || text[..span.start].contains(name) || text[span.end..].contains(name)
+        };
+        let role = match slicer.functions.iter().any(is_shared) {
+            true => Role::Setting,
+            false => role(line, own, own.writes.iter().all(|state| writers[state] == 1)),
+        };
         if role == Role::Setting {
             read_by_settings.extend(own.reads.iter().copied());
         } else if own.writes.is_disjoint(&read_by_settings) {
@@ -63,15 +87,14 @@ pub fn slices(
             slicer.descend(line.statements, after);
         }
         sections.push(Section {
-            span: line.statements[0].span.start..next.unwrap_or(text.len()),
+            span,
             calls: line.own.calls.clone(),
             role,
             reads: Vec::from_iter(own.reads.iter().copied()),
             writes: Vec::from_iter(own.writes.iter().copied()),
             // `set` and a function's definition give 0 whatever came before.
             reads_status: own.reads_status && !skeleton.starts_with("trap "),
-            is_quiet: skeleton == ":"
-                || (skeleton.starts_with("set ") && !skeleton.contains([';', '&', '|'])),
+            is_quiet: is_quiet(skeleton),
         });
     }
     let settings = sections.iter().filter(|section| section.role == Role::Setting);
@@ -80,6 +103,11 @@ pub fn slices(
         return Slices::default();
     }
     Slices { sections, statements: slicer.statements }
+}
+
+/// Whether `skeleton` has no call, and always gives 0.
+pub fn is_quiet(skeleton: &str) -> bool {
+    skeleton == ":" || (skeleton.starts_with("set ") && !skeleton.contains([';', '&', '|']))
 }
 
 fn lines<'a>(frame: &'a Frame, generated: &HashMap<usize, Generated>) -> Vec<Line<'a>> {
@@ -98,17 +126,13 @@ fn lines<'a>(frame: &'a Frame, generated: &HashMap<usize, Generated>) -> Vec<Lin
 
 fn role(line: &Line<'_>, effects: &Effects, is_only_writer: bool) -> Role {
     let skeleton = &line.own.skeleton;
-    let mut defines = false;
-    tree::walk(line.statements, &mut |command| {
-        defines |= matches!(command.kind, Kind::Function { .. });
-    });
     let is_plain = !["&&", "||", "if ", "case "].iter().any(|mark| skeleton.contains(mark));
     let ends = |word| word == "return" || (is_plain && ["exit", "false"].contains(&word));
     let takes_output = skeleton.split_once('=').is_some_and(|(name, value)| {
         name.starts_with("_v") && value.starts_with("\"$( _call ") && !value.contains([';', '='])
     });
     match () {
-        () if defines || effects.sets => Role::Setting,
+        () if effects.sets => Role::Setting,
         () if words(skeleton).any(ends) => Role::Ends,
         () if effects.leaves => Role::Leaves,
         () if takes_output && is_plain && is_only_writer => Role::Source,
@@ -147,7 +171,9 @@ impl Slicer<'_> {
                     span: statement.span.clone(),
                     calls: own.calls.clone(),
                     is_last: after == After::Nothing,
-                    leaves_no_trace: effects.writes.is_empty() && after != After::ReadsStatus,
+                    leaves_no_trace: effects.writes.is_empty()
+                        && !effects.leaves
+                        && after != After::ReadsStatus,
                 });
             }
             self.descend_into(statement, after);
@@ -179,7 +205,11 @@ impl Slicer<'_> {
 
     /// Whether it does the same where the variables that others set are not known.
     fn stands_alone(&self, statement: &Statement, skeleton: &str, effects: &Effects) -> bool {
-        let has_document = self.text[statement.span.clone()].replace("<<<", "").contains("<<");
+        let text = &self.text[statement.span.clone()];
+        if self.functions.iter().any(|name| text.contains(name)) {
+            return false;
+        }
+        let has_document = text.replace("<<<", "").contains("<<");
         let jumps = words(skeleton).any(|word| ["break", "continue", "return"].contains(&word));
         let has_state = !effects.reads.is_empty() || !effects.writes.is_empty();
         let is_tied =
