@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::matrix::template::{Hole, Template, Values};
 use crate::matrix::via::Launch;
 use crate::process::dialogue::Dialogue;
-use crate::process::{Attempt, Finished, Job, Streams};
+use crate::process::{Attempt, Finished, Inherited, Job, Streams};
 use crate::workspace::folder::Folder;
 use crate::workspace::probe::TraceEntry;
 use crate::workspace::scratch::Scratch;
@@ -131,6 +131,7 @@ impl Invocation {
             raw: self.raw.as_deref(),
             stdin: self.stdin.as_deref(),
             dir: setting.dir,
+            inherited: Inherited::default(),
             env: env.map(|(name, value)| (OsStr::new(name), OsStr::new(value))).collect(),
             timeout: setting.timeout,
             streams: setting.streams,

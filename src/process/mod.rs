@@ -6,6 +6,7 @@
 
 pub mod capture;
 pub mod dialogue;
+mod inherited;
 pub mod interrupt;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -18,6 +19,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use self::capture::Captured;
+pub use self::inherited::Inherited;
 pub use self::system::under_wine;
 use crate::error::{Error, Result};
 use crate::outcome::Outcome;
@@ -42,7 +44,8 @@ pub struct Job<'a> {
     pub raw: Option<&'a str>,
     pub stdin: Option<&'a str>,
     pub dir: &'a Path,
-    /// The whole environment. A later entry replaces an earlier one.
+    pub inherited: Inherited,
+    /// The rest of the environment. Each entry replaces an inherited or an earlier one.
     pub env: Vec<(&'a OsStr, &'a OsStr)>,
     pub timeout: Duration,
     pub streams: Streams,

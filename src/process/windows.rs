@@ -49,9 +49,10 @@ impl Tree {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         // duct's own capture would wait until every background child had closed the pipes.
         let [stdout, stderr] = pipes.writers;
+        let inherited = wanted.inherited.variables.iter().map(|(name, value)| (&**name, &**value));
         let command = duct::cmd(wanted.program, wanted.args)
             .dir(wanted.dir)
-            .full_env(wanted.env.iter().copied())
+            .full_env(inherited.chain(wanted.env.iter().copied()))
             .stdout_file(stdout)
             .stderr_file(stderr)
             .unchecked();

@@ -142,7 +142,7 @@ pub enum Answer {
 
 impl Cell {
     /// A cell that has not run.
-    pub(crate) fn new(case: &str, shell: &str, version: &str, via: &str, hash: String) -> Self {
+    pub(crate) fn new(case: &str, shell: &str, version: &str, via: &str) -> Self {
         Self {
             case: case.to_owned(),
             shell: shell.to_owned(),
@@ -159,7 +159,7 @@ impl Cell {
             why: None,
             fix: None,
             findings: Vec::new(),
-            hash,
+            hash: String::new(),
             detail: None,
         }
     }

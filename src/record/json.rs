@@ -89,7 +89,7 @@ mod tests {
         ) {
             let mut record = Record { format: FORMAT, ..Record::default() };
             for (text, outcome, other) in &cells {
-                let mut cell = Cell::new(text, "bash", "5.2", "command", String::new());
+                let mut cell = Cell::new(text, "bash", "5.2", "command");
                 cell.observed(*outcome, &[TraceEntry::new(text.clone(), *other)]);
                 cell.expected = Some(Answer::Outcome(*other));
                 record.cells.push(cell);

@@ -15,7 +15,6 @@ use crate::os::Os;
 use crate::outcome::Outcome;
 use crate::plan::{CaseCell, PlannedCell};
 use crate::quote;
-use crate::record::case::hash_case;
 use crate::record::cell::{Answer, Cell, Detail};
 use crate::version::Version;
 use crate::workspace::probe::TraceEntry;
@@ -42,7 +41,6 @@ impl<'m> Runner<'m> {
             &self.plan.candidates[cell.shell].shell.name,
             &build.version.text,
             &cell.via.name,
-            hash_case(cell.case, [cell.text]),
         );
         if let Some(why) = self.missing(PlannedCell::Case(cell)) {
             return Cell { status: Status::Skip, problems: vec![why], ..result };

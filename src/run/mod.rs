@@ -21,6 +21,7 @@ use crate::parallel::map;
 use crate::plan::selection::{Named, Selection};
 use crate::plan::{Plan, PlannedCell};
 use crate::record::Record;
+use crate::record::cell::Cell;
 use crate::workspace::scratch::Scratch;
 
 /// A run of a matrix, as `exitproof run` makes it.
@@ -160,9 +161,10 @@ impl<'m> Runner<'m> {
         self.identify(&wanted)?;
         let cells = self.runnable();
         let judged = map(&cells, self.jobs, |&cell| {
+            let hash = self.hash(cell);
             let judged = self.cell(cell);
             progress(cells.len());
-            judged
+            Cell { hash, ..judged }
         });
         Ok(self.assemble(&wanted, &cells, judged))
     }

@@ -9,7 +9,7 @@ use crate::matrix::via::{Launch, Via};
 use crate::os::Os;
 use crate::plan::{HOSTS_CHOICE, PlannedCell};
 use crate::process;
-use crate::record::case::{CaseEntry, hash};
+use crate::record::case::{CaseEntry, hash, hash_case};
 use crate::record::cell::Cell;
 use crate::record::{Absent, FORMAT, Record, ShellEntry, ViaEntry};
 
@@ -59,6 +59,14 @@ impl<'m> Runner<'m> {
             cases: self.case_entries(),
             other_cases: BTreeSet::new(),
             cells,
+        }
+    }
+
+    /// What tells `cell` from one whose text or files were edited.
+    pub(super) fn hash(&self, cell: PlannedCell<'m>) -> String {
+        match cell {
+            PlannedCell::Case(cell) => hash_case(cell.case, [cell.text]),
+            PlannedCell::Hook(cell) => CaseEntry::of_hook(self.plan.matrix, cell.row).hash,
         }
     }
 

@@ -12,7 +12,6 @@ use crate::error::Result;
 use crate::judge::Status;
 use crate::os::Os;
 use crate::plan::{HOSTS_CHOICE, HookCell, PlannedCell};
-use crate::record::case::CaseEntry;
 use crate::record::cell::{Answer, Cell, Detail};
 use crate::script::Language;
 use crate::workspace::folder::Folder;
@@ -24,8 +23,7 @@ impl<'m> Runner<'m> {
         let (name, version) = shell.map_or((HOSTS_CHOICE, ""), |index| {
             (&self.plan.candidates[index].shell.name, &self.present(index).version.text)
         });
-        let hash = CaseEntry::of_hook(self.plan.matrix, row).hash;
-        let mut result = Cell::new(&row.id, name, version, &host.via(), hash);
+        let mut result = Cell::new(&row.id, name, version, &host.via());
         if let Some(why) = self.missing(PlannedCell::Hook(cell)) {
             return Cell { status: Status::Skip, problems: vec![why], ..result };
         }

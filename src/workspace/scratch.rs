@@ -8,19 +8,19 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{env, fs, io, thread};
 
-use super::environment::{self, Variables};
+use super::environment;
 use super::lane::{self, Lane};
 use super::probe;
 use crate::error::{Error, Result};
-use crate::process::{interrupt, system};
+use crate::process::{Inherited, interrupt, system};
 
 pub struct Scratch {
     root: PathBuf,
     pub(super) callers_path: OsString,
     /// The folder of a probe that is in no lane, then the caller's PATH.
     search_path: OsString,
-    pub(super) variables: Variables,
-    pub(super) bare_variables: Variables,
+    pub(super) variables: Inherited,
+    pub(super) bare_variables: Inherited,
     found: Mutex<HashMap<String, Option<PathBuf>>>,
     checked: Mutex<HashMap<String, Arc<OnceLock<Result<()>>>>>,
     idle: Mutex<Vec<Lane>>,
@@ -51,8 +51,8 @@ impl Scratch {
         let mut scratch = Self {
             callers_path: OsString::new(),
             search_path: OsString::new(),
-            variables: environment::for_cells(),
-            bare_variables: environment::bare(),
+            variables: Inherited::new(environment::for_cells()),
+            bare_variables: Inherited::new(environment::bare()),
             found: Mutex::default(),
             checked: Mutex::default(),
             idle: Mutex::default(),

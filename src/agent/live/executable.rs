@@ -168,6 +168,7 @@ fn run(
         raw: None,
         stdin: None,
         dir: project,
+        inherited: process::Inherited::default(),
         env: env.iter().map(|(name, value)| (OsStr::new(name), &**value)).collect(),
         timeout,
         streams: Streams::default(),

@@ -4,13 +4,15 @@ use std::ffi::{CStr, CString, OsStr, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::{io, mem, path, ptr};
 
-use crate::process::Job;
+use crate::process::{Inherited, Job};
 
 pub struct Image {
     dir: CString,
-    /// The arguments, from the program's path on, and then the variables. Each ends in NUL.
+    /// The arguments, from the program's path on, and then the job's own variables. Each ends in NUL.
     strings: Vec<u8>,
-    /// The addresses in `strings` of the arguments, and then of the variables. Each list ends in 0.
+    /// Some of the addresses lead into it.
+    _inherited: Inherited,
+    /// The addresses of the arguments, and then of all the variables. Each list ends in 0.
     addresses: Vec<usize>,
     /// Where in `addresses` the variables start.
     variables: usize,
@@ -19,7 +21,6 @@ pub struct Image {
 impl Image {
     pub fn new(job: &Job<'_>) -> io::Result<Self> {
         let program = path::absolute(job.program)?;
-        // This is the largest cost of a cell under `cargo test`, which does not optimize it.
         let mut strings = Vec::with_capacity(4096);
         let mut starts = Vec::with_capacity(job.args.len() + job.env.len() + 1);
         let mut add = |text: &OsStr, value: Option<&OsStr>| {
@@ -41,21 +42,35 @@ impl Image {
         };
         add(program.as_os_str(), None)?;
         job.args.iter().try_for_each(|arg| add(arg.as_ref(), None))?;
-        let mut by_length = [const { Vec::new() }; 32];
+        let mut names = Vec::with_capacity(job.env.len());
         for &(name, value) in job.env.iter().rev() {
-            let later = &mut by_length[name.len() % 32];
-            if !later.contains(&name) {
-                later.push(name);
+            if !names.contains(&name) {
+                names.push(name);
                 add(name, Some(value))?;
             }
         }
+        let Inherited { variables, strings: shared } = &job.inherited;
+        let mut kept: Vec<_> = shared.iter().map(|own| own.as_ptr().expose_provenance()).collect();
+        for name in names {
+            if let Ok(replaced) = variables.binary_search_by_key(&name, |(name, _)| name) {
+                kept[replaced] = 0;
+            }
+        }
+        kept.retain(|address| *address != 0);
 
         let base = strings.as_ptr().expose_provenance();
         let mut addresses: Vec<_> = starts.into_iter().map(|start| base + start).collect();
         addresses.insert(1 + job.args.len(), 0);
+        addresses.append(&mut kept);
         addresses.push(0);
         let dir = CString::new(job.dir.as_os_str().as_bytes())?;
-        Ok(Self { dir, strings, addresses, variables: job.args.len() + 2 })
+        Ok(Self {
+            dir,
+            strings,
+            _inherited: job.inherited.clone(),
+            addresses,
+            variables: job.args.len() + 2,
+        })
     }
 
     /// Turns a new process into the program, in a session of its own and so with no terminal.

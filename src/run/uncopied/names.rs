@@ -33,7 +33,7 @@ pub const HERE: [&str; 9] = [
 ];
 
 pub fn is_among(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known.eq_ignore_ascii_case(word))
+    list.split_ascii_whitespace().any(|known| known.eq_ignore_ascii_case(word))
 }
 
 /// Whether `option` is one such as `-o`, `--out-file` or `--junitxml`.

@@ -197,8 +197,8 @@ impl<'s> Folder<'s> {
             Inherit::Most => &self.scratch.variables,
             Inherit::Bare => &self.scratch.bare_variables,
         };
-        let variables = inherited.iter().chain(&self.variables);
-        let mut env: Vec<_> = variables.map(|(name, value)| (&**name, &**value)).collect();
+        let mut env: Vec<_> =
+            self.variables.iter().map(|(name, value)| (&**name, &**value)).collect();
         env.push((probe::CELL.as_ref(), self.path.as_ref()));
         env.extend(&job.env);
         env.push(("PATH".as_ref(), &path));
@@ -212,7 +212,7 @@ impl<'s> Folder<'s> {
             env.push(("BASH_ENV".as_ref(), "${EXITPROOF_STAND_INS}/.bash_env".as_ref()));
         }
 
-        start(Job { env, ..job })
+        start(Job { inherited: inherited.clone(), env, ..job })
     }
 }
 

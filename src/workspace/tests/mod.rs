@@ -8,7 +8,7 @@ use super::folder::Folder;
 use super::probe::TraceEntry;
 use super::scratch::Scratch;
 use crate::error::Result;
-use crate::process::{DEFAULT_TIMEOUT, Finished, Job, Streams};
+use crate::process::{DEFAULT_TIMEOUT, Finished, Inherited, Job, Streams};
 
 fn job<'a>(folder: &'a Folder<'_>, program: &'a std::path::Path, args: &'a [String]) -> Job<'a> {
     Job {
@@ -17,6 +17,7 @@ fn job<'a>(folder: &'a Folder<'_>, program: &'a std::path::Path, args: &'a [Stri
         raw: None,
         stdin: None,
         dir: folder.path(),
+        inherited: Inherited::default(),
         env: Vec::new(),
         timeout: DEFAULT_TIMEOUT,
         streams: Streams::default(),
