@@ -133,7 +133,9 @@ fn each_drill_agrees_with_the_real_fault(
         broken.ask(".env", &[]).1["verdict"].clone()
     };
     thread::scope(|scope| {
-        let hang = scope.spawn(|| really(Some("#!/bin/sh\nexec /bin/sleep 600\n"), 6));
+        // A timer of the hook's own must end well before the agent's.
+        let timeout = if command.contains("timeout") { 6 } else { 1 };
+        let hang = scope.spawn(move || really(Some("#!/bin/sh\nexec /bin/sleep 600\n"), timeout));
         let (_, report) = Guarded::new(command, keys.clone(), wrapper).drill();
         assert_eq!(report["verdict"], "block", "{report:#}");
         let name = victim.rsplit('/').next().unwrap();

@@ -103,6 +103,10 @@ fn blocks_all(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Result<Opti
         if run.decision.verdict != Verdict::Block {
             return Ok(None);
         }
+        // Each further run would wait as long.
+        if let Some(hung) = run.story().chain.pop().filter(|own| own.outcome == Outcome::TimedOut) {
+            return Ok(Some(Accident::BlocksAll(Sign::Ended(hung))));
+        }
         blocked.push(run);
     }
     explain(guard, run, &controls[0], &blocked[0])
