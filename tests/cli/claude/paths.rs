@@ -82,8 +82,15 @@ fn hook_says_what_the_builds_did() {
 }
 
 #[rstest]
+#[ignore = "tools/test-agents runs it"]
+#[case("2.1.281")]
+#[ignore = "tools/test-agents runs it"]
+#[case("2.1.303")]
+#[ignore = "tools/test-agents runs it"]
+#[case("2.1.309")]
 #[test_with::env(EXITPROOF_HOSTS)]
-fn the_build_still_does(#[values("2.1.281", "2.1.303", "2.1.309", "2.1.358")] version: &str) {
+#[case("2.1.358")]
+fn the_build_still_does(#[case] version: &str) {
     check(|project| {
         let calls = FILES.map(|file| write(project, file));
         session(project, version, &["--permission-mode=acceptEdits"], &["go"], &calls);
