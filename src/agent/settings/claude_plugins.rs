@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::claude_sources::{is_same, user_folder};
+use super::claude_sources::user_folder;
+use super::source::is_same;
 use super::{Level, Search, Source, absolute, claude};
 use crate::agent::profile::Agent;
 use crate::error::Result;
@@ -72,8 +73,7 @@ fn root(id: &str, project: &Path) -> Option<PathBuf> {
     }
     let installed = json(&plugins_folder().join("installed_plugins.json"));
     let installs = installed["plugins"][id].as_array()?;
-    let is_here =
-        |own: &&Value| own["projectPath"].as_str().is_some_and(|at| is_same(at.as_ref(), project));
+    let is_here = |own: &&Value| own["projectPath"].as_str().is_some_and(|at| is_same(at, project));
     let is_everywhere = |own: &&Value| own["projectPath"].is_null();
     let install = installs.iter().find(is_here).or(installs.iter().find(is_everywhere))?;
     install["installPath"].as_str().map(PathBuf::from)

@@ -1,9 +1,10 @@
 //! The files from which Claude Code takes its hooks: the user's, the project's, the
 //! administrator's, and those of each plugin that these enable.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
+use super::source::is_same;
 use super::{Level, Scope, Search, Source, claude_plugins};
 use crate::error::Result;
 
@@ -25,7 +26,7 @@ pub fn find(search: &Search<'_>) -> Result<Vec<Source>> {
     }
     let user = user_folder().map(|folder| folder.join("settings.json"));
     // In the home folder, the user's file is the project's too.
-    let is_other = |path: &PathBuf| !project.iter().any(|own| is_same(Path::new(&own.name), path));
+    let is_other = |path: &PathBuf| !project.iter().any(|own| is_same(&own.name, path));
     let user = Source::read_all(user.filter(is_other), Level::User)?;
     let settings = [user, project, Source::read_all(managed_files(), Level::Managed)?].concat();
     Ok([claude_plugins::enabled(search, &settings)?, settings].concat())
@@ -45,8 +46,4 @@ fn managed_files() -> Vec<PathBuf> {
     files.sort();
     files.insert(0, folder.join("managed-settings.json"));
     files
-}
-
-pub fn is_same(one: &Path, other: &Path) -> bool {
-    one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
