@@ -225,6 +225,11 @@ pub struct SettingsRules {
     pub user_folder_variable: Option<String>,
     #[serde(default)]
     pub user_files: Vec<String>,
+    /// The administrator's files on each system, and the variables that name others.
+    #[serde(default)]
+    pub managed_files: Vec<String>,
+    #[serde(default)]
+    pub managed_variables: Vec<String>,
     pub switch: Option<Switch>,
     /// The JSON pointer of a list of hooks that are turned off by name.
     pub muted: Option<String>,

@@ -140,6 +140,11 @@ impl Settings {
         if agent.dialect == Dialect::Claude {
             claude_switches::apply(&mut settings, agent);
         }
+        if let Some(path) = Search::new(agent, here, scope).unjudged() {
+            let file = path.display().to_string();
+            let flaw = Flaw { file, defect: Quirk::Managed.into(), loss: Loss::Hooks };
+            settings.fatal.get_or_insert(Fatal::Unclear(flaw));
+        }
         Ok(settings)
     }
 

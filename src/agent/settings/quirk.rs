@@ -25,6 +25,7 @@ pub enum Quirk {
     Disabled,
     /// The user's file that says so.
     Untrusted(String),
+    Managed,
 }
 
 /// A flaw whose harm goes beyond its own file.
@@ -67,6 +68,9 @@ impl fmt::Display for Quirk {
             Self::SwitchNoBoolean(key) => {
                 write!(f, "`{key}` must be true or false, without quotes")
             }
+            Self::Managed => f.write_str(
+                "it is an administrator's file with settings for hooks, which exitproof does not judge",
+            ),
             Self::Version => f.write_str("`version` must be the number 1"),
             Self::Disabled => f.write_str("its `disableAllHooks` is true"),
             Self::Untrusted(file) => write!(f, "{file} marks the project as untrusted"),

@@ -106,6 +106,17 @@ impl<'a> Search<'a> {
         Source::read_all(folders.iter().map(PathBuf::as_path).flat_map(files), Level::Project)
     }
 
+    /// An administrator's file that speaks of hooks, for an agent whose rules on those are not known.
+    pub fn unjudged(&self) -> Option<PathBuf> {
+        let rules = &self.agent.settings;
+        let named = rules.managed_variables.iter().filter_map(env::var_os).map(PathBuf::from);
+        let usual = rules.managed_files.iter().map(PathBuf::from).filter(|own| own.is_absolute());
+        let has_hooks = |path: &PathBuf| {
+            file::read_text(path, SIZE_LIMIT).is_ok_and(|text| text.to_lowercase().contains("hook"))
+        };
+        named.chain(usual).filter(|_| self.scope == Scope::All).find(has_hooks)
+    }
+
     fn at_home(&self) -> Result<Vec<Source>> {
         let rules = &self.agent.settings;
         let named = rules.user_folder_variable.as_ref().and_then(env::var_os);

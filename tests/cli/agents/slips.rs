@@ -66,3 +66,14 @@ fn no_fix_is_offered_for_a_block_that_another_hook_overrides() {
     let (status, text) = expect_block(&project, &[]);
     assert!(status == 1 && text.contains("overrides") && !text.contains("checked"), "{text}");
 }
+
+#[rstest]
+#[case(r#"{"hooksConfig": {"enabled": false}}"#, 2)]
+#[case(r#"{"general": {"vimMode": true}}"#, 0)]
+fn an_administrators_say_on_hooks_is_not_passed_over(#[case] managed: &str, #[case] status: i32) {
+    let project = guarded(&["gemini-cli"], "sh guard.sh");
+    project.write("../system.json", managed);
+    let mut hook = project.command(&[&["hook", "--expect", "block"], &DANGER[..]].concat());
+    hook.env("GEMINI_CLI_SYSTEM_SETTINGS_PATH", project.path("../system.json"));
+    hook.env("HOME", project.path("../home")).assert().code(status);
+}
