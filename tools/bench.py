@@ -216,10 +216,20 @@ def audit() -> None:
         seconds = run(f"cd uv && /usr/bin/time -q -f %M -o ../peak env {own}")
         print(f"  {copies:2} times {seconds:8.2f} s {int(Path('peak').read_text()) * 1024 / 1e6:5.0f} MB", flush=True)
 
+    print("\nOne long script")
+    scripts = {"independent": ("set -e", "build | tee log", ""), "dependent": ("f=0", "build || f=1", "exit $f")}
+    for name, (first, line, last) in scripts.items():
+        for calls in [300, 3000]:
+            Path("long.sh").write_text("\n".join(["#!/bin/bash", first, *[line] * calls, last]))
+            seconds = run("/usr/bin/time -q -f %M -o peak exitproof audit long.sh 2>&1 || [ $? -le 2 ]")
+            peak = int(Path("peak").read_text()) * 1024 / 1e6
+            print(f"  {calls:5,} {name:11} lines {seconds:8.2f} s {peak:5.0f} MB", flush=True)
+
     steps = "".join(f"      - run: {'build; ' * calls}check\n" for calls in range(4))
     Path("ci.yml").write_text(f"on: push\njobs:\n  test:\n    runs-on: windows-latest\n    steps:\n{steps}")
     own = "exitproof audit ci.yml || [ $? = 1 ]"
-    run(f"strace -f -qq --seccomp-bpf -e trace=execve -o starts {own}")
+    # On one core no trial is run ahead, so only the starts that are needed count.
+    run(f"taskset -c {min(os.sched_getaffinity(0))} strace -f -qq --seccomp-bpf -e trace=execve -o starts {own}")
     starts = len(re.findall(r'execve\("[^"]*/pwsh"', Path("starts").read_text()))
     # A step's start also has the runner's last line, which loads a module.
     relay = r"if (Test-Path -LiteralPath variable:\LASTEXITCODE) { exit $LASTEXITCODE }"

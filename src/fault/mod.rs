@@ -18,13 +18,13 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use self::allowance::{Allowance, POWERSHELL_START};
+use self::allowance::Allowance;
 use self::control::{Control, Search};
 pub use self::fate::{AnyFailure, Caller, Doubt, Fate};
 use self::slice::Part;
 use crate::outcome::Outcome;
 use crate::script::slice::Slice;
-use crate::script::{Goal, Language, Script};
+use crate::script::{Goal, Script};
 use crate::step::Step;
 pub use crate::trial::Fault;
 use crate::trial::{
@@ -62,6 +62,7 @@ impl<'a> Sweep<'a> {
         let script = lab.read(&step, goal)?;
         let bench = lab.bench(&step, &script.skeleton).map_err(Unread::Failed)?;
         Ok(Self {
+            allowance: Rc::new(Allowance::unlimited(step.language())),
             lab,
             step,
             goal,
@@ -71,13 +72,12 @@ impl<'a> Sweep<'a> {
             search: Rc::default(),
             extent: lab.extent,
             parts: RefCell::default(),
-            allowance: Rc::default(),
         })
     }
 
     /// From now on, the sweep gives up where its work would outgrow the step.
     pub fn limit_work(&self) {
-        self.allowance.grant(self.script.calls.len());
+        self.allowance.limit_to(&self.script);
     }
 
     pub fn is_given_up(&self) -> bool {
@@ -92,7 +92,7 @@ impl<'a> Sweep<'a> {
         if self.is_given_up() {
             return None;
         }
-        self.allowance.count_text(step.text.len());
+        self.allowance.count_reading(&step.text, &self.script);
         let sweep = Sweep::new(self.lab, step, self.goal, self.caller).ok()?;
         Some(Sweep { allowance: self.allowance.clone(), ..sweep })
     }
@@ -177,11 +177,7 @@ impl<'a> Sweep<'a> {
             return Err(Doubt::TooMuchWork);
         }
         let trial = self.lab.run(&self.bench, world).map_err(Doubt::Failed)?;
-        let start = match self.step.language() {
-            Some(Language::PowerShell) => POWERSHELL_START,
-            _ => 1,
-        };
-        self.allowance.count_trial(&trial, start, self.script.skeleton.text.len());
+        self.allowance.count_trial(&trial, &self.script);
         Ok(trial)
     }
 

@@ -119,6 +119,8 @@ impl Prover<'_> {
         let (suspect, fix) =
             match proved.map(|(candidate, fix)| self.smallest(candidate.clone(), fix, number)) {
                 Some((suspect, fix)) => (Some(suspect), Some(fix)),
+                // No proof has cleared the innermost.
+                None if self.sweep.is_given_up() => (call.suspects.first(), None),
                 None => (call.likeliest_suspect(), None),
             };
         Finding {

@@ -71,3 +71,36 @@ impl Drop for Busy<'_> {
         self.0.changed.notify_all();
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+    use crate::matrix::Matrix;
+    use crate::os::Os;
+    use crate::script::Skeleton;
+    use crate::step::Step;
+    use crate::trial::Switch;
+    use crate::workspace::scratch::Scratch;
+
+    #[test]
+    fn an_idle_thread_runs_only_what_is_still_wished_for() {
+        let matrix = Matrix::launchers().unwrap();
+        let shell = matrix.shell("sh").unwrap();
+        let launch = matrix.via("command").launch_for(shell, Os::CURRENT).unwrap();
+        let step = Step { text: String::new(), shell, path: "/bin/sh", launch };
+        let scratch = Scratch::new().unwrap();
+        let lab = Lab::new(&scratch);
+        let bench = lab.bench(&step, &Skeleton { text: ":".to_owned(), ..Skeleton::default() });
+        let bench = bench.unwrap();
+        let worlds = [0, 1].map(|choice| World::default().toggled(Switch::Choice(choice)));
+
+        let _kept = lab.wish(&bench, worlds[..1].iter().cloned());
+        drop(lab.wish(&bench, worlds[1..].iter().cloned()));
+        let busy = lab.busy();
+        std::thread::scope(|scope| {
+            scope.spawn(|| lab.grant_wishes());
+            drop(busy);
+        });
+        assert_eq!(worlds.map(|world| bench.trials.has(&world)), [true, false]);
+    }
+}

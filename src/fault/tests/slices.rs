@@ -92,6 +92,6 @@ fn a_step_whose_calls_all_depend_on_each_other_is_given_up() {
             known
         })
     };
-    assert_eq!(judged(40), 40);
-    assert!((1..200).contains(&judged(400)));
+    assert_eq!(judged(60), 60);
+    assert!((1..100).contains(&judged(400)));
 }
