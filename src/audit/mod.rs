@@ -10,6 +10,7 @@ mod cure;
 mod judge;
 pub mod rank;
 pub mod read;
+mod remedy;
 pub mod report;
 mod shells;
 

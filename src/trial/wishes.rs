@@ -12,15 +12,21 @@ pub struct Wishes {
 
 #[derive(Default)]
 struct State {
-    wished: Vec<(Weak<Arc<Bench>>, World)>,
+    wished: Vec<Wished>,
     /// How many threads may still wish for something.
     busy: usize,
+}
+
+struct Wished {
+    bench: Arc<Bench>,
+    world: World,
+    wish: Weak<()>,
 }
 
 /// Dropping it takes back the trials that have not begun.
 #[must_use]
 pub struct Wish {
-    _bench: Arc<Arc<Bench>>,
+    stands: Arc<()>,
 }
 
 /// Idle threads stay for as long as one of these is left.
@@ -32,7 +38,7 @@ impl Wishes {
     }
 
     /// The last wish, since whoever made them works from the first. `None` once no thread is busy.
-    fn take(&self) -> Option<(Weak<Arc<Bench>>, World)> {
+    fn take(&self) -> Option<Wished> {
         let is_idle = |state: &mut State| state.wished.is_empty() && state.busy > 0;
         let state = self.changed.wait_while(self.state(), is_idle);
         state.unwrap_or_else(PoisonError::into_inner).wished.pop()
@@ -41,12 +47,14 @@ impl Wishes {
 
 impl Lab<'_> {
     pub fn wish(&self, bench: &Arc<Bench>, worlds: impl Iterator<Item = World>) -> Wish {
-        let bench = Arc::new(bench.clone());
+        let wish = Wish { stands: Arc::default() };
+        let wished =
+            |world| Wished { bench: bench.clone(), world, wish: Arc::downgrade(&wish.stands) };
         let mut state = self.wishes.state();
-        state.wished.retain(|(bench, _)| bench.strong_count() > 0);
-        state.wished.extend(worlds.map(|world| (Arc::downgrade(&bench), world)));
+        state.wished.retain(|old| old.wish.strong_count() > 0);
+        state.wished.extend(worlds.map(wished));
         self.wishes.changed.notify_all();
-        Wish { _bench: bench }
+        wish
     }
 
     pub fn busy(&self) -> Busy<'_> {
@@ -56,8 +64,8 @@ impl Lab<'_> {
 
     /// Runs the trials that others wish for, until none of them is [`Busy`].
     pub fn grant_wishes(&self) {
-        while let Some((bench, world)) = self.wishes.take() {
-            if let Some(bench) = bench.upgrade().as_deref().cloned() {
+        while let Some(Wished { bench, world, wish }) = self.wishes.take() {
+            if wish.strong_count() > 0 {
                 // A failure is kept for the sweep that asks for this trial.
                 let _ = self.run(&bench, &world);
             }
