@@ -15,6 +15,7 @@ use crate::matrix::template::Hole;
 use crate::outcome::{Code, Outcome};
 use crate::process::DEFAULT_TIMEOUT;
 use crate::process::dialogue::Dialogue;
+use crate::script::posix::prelude;
 use crate::script::protocol;
 use crate::step::Step;
 use crate::workspace::scratch::Scratch;
@@ -44,7 +45,7 @@ pub fn invocation(step: &Step<'_>) -> Option<Invocation> {
     }
     let lines = include_str!("resident.sh").lines().map(str::trim);
     let lines: Vec<_> = lines.filter(|line| !line.starts_with('#')).collect();
-    step.invocation(&lines.join(" ")).ok()
+    step.invocation(&(prelude::whole() + &lines.join(" "))).ok()
 }
 
 impl Resident {
@@ -70,7 +71,7 @@ impl Resident {
         let variables = world.variables().into_iter();
         let variables: String =
             variables.map(|(name, value)| format!(" {name}='{value}'")).collect();
-        let request = format!("export{variables}; {skeleton}\n");
+        let request = format!("export{variables}; {}\n", prelude::rest(skeleton));
         self.request.rewind()?;
         self.request.write_all(request.as_bytes())?;
         self.request.set_len(request.len() as u64)?;

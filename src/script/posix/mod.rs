@@ -4,6 +4,7 @@ pub mod causes;
 mod frame;
 mod options;
 mod parse;
+pub mod prelude;
 mod skeleton;
 mod tree;
 mod word;

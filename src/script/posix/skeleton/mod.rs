@@ -23,7 +23,6 @@ mod variables;
 
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 
@@ -33,6 +32,7 @@ use self::files::Files;
 use self::jobs::Job;
 use self::variables::Variables;
 use super::frame::Frame;
+use super::prelude;
 use crate::script::slice::Slices;
 use crate::script::{
     Call, Goal, Guard, Opaque, Script, Skeleton, Span, Suspect, SyntaxError, Word,
@@ -231,7 +231,7 @@ impl Generator {
             body.text.strip_prefix(":; ").unwrap_or(&body.text)
         );
         // A stand-in whose reader has gone must not die of that.
-        format!("trap '' PIPE; _chose=; {}{own}", prelude(&own))
+        format!("{}trap '' PIPE; _chose=; {own}", prelude::used_by(&own))
     }
 
     /// The skeleton of another text that the same shell runs.
@@ -264,25 +264,4 @@ impl Generator {
     fn leave_out(&mut self, span: &Span, why: &'static str) {
         self.opaque.push(Opaque { span: self.frame.span(span.clone()), why, bears_on_all: false });
     }
-}
-
-/// Each paragraph of `prelude.sh` on one line, with the name of its first function.
-static PRELUDE: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-    let paragraphs = include_str!("../prelude.sh").split("\n\n").filter_map(|paragraph| {
-        let lines = paragraph.lines().filter(|line| !line.starts_with('#'));
-        let code: String = lines.flat_map(|line| [line.trim(), " "]).collect();
-        Some((code.split_once('(')?.0.to_owned(), code))
-    });
-    paragraphs.collect()
-});
-
-/// The paragraphs of the prelude that `text` uses.
-fn prelude(text: &str) -> String {
-    let mut used = String::new();
-    for (name, code) in PRELUDE.iter() {
-        if text.contains(name) || used.contains(name) {
-            used += code;
-        }
-    }
-    used
 }
