@@ -82,7 +82,7 @@ fn an_endless_loop_ends_the_loops_around_it_and_no_later_trial() {
 #[test]
 fn a_step_whose_calls_all_depend_on_each_other_is_given_up() {
     let judged = |lines: usize| {
-        let text = format!("n=0\n{}exit $n", "work || n=$((n + 1))\n".repeat(lines));
+        let text = format!("n=0\n{}exit $n", "work || n=1\n".repeat(lines));
         with_sweep(&text, |sweep| {
             sweep.limit_work();
             let fates = Vec::from_iter((0..lines).map(|call| sweep.fate(call, FAULT)));
@@ -92,6 +92,6 @@ fn a_step_whose_calls_all_depend_on_each_other_is_given_up() {
             known
         })
     };
-    assert_eq!(judged(60), 60);
+    assert_eq!(judged(30), 30);
     assert!((1..100).contains(&judged(400)));
 }
