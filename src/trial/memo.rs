@@ -22,6 +22,10 @@ impl<K: Clone + Eq + Hash, V: Clone> Memo<K, V> {
         self.slot(key).get().is_some()
     }
 
+    pub fn forget(&self, key: &K) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).remove(key);
+    }
+
     fn slot(&self, key: &K) -> Arc<OnceLock<V>> {
         let mut slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         match slots.get(key) {

@@ -46,6 +46,7 @@ pub struct Lab<'s> {
     scratch: &'s Scratch,
     benches: Memo<Arc<Setup>, Arc<Bench>>,
     scripts: read::Scripts,
+    recent: read::Recent,
     /// Those that no trial is using, by how they were started.
     residents: Mutex<HashMap<Arc<Invocation>, Vec<Resident>>>,
     wishes: Wishes,
@@ -78,6 +79,7 @@ impl<'s> Lab<'s> {
             scratch,
             benches: Memo::default(),
             scripts: read::Scripts::default(),
+            recent: read::Recent::default(),
             residents: Mutex::default(),
             wishes: Wishes::default(),
         }

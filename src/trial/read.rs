@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::IndexSet;
 
@@ -19,8 +19,11 @@ use crate::step::Step;
 /// The longest text that is read.
 const SIZE_LIMIT: usize = 1 << 20;
 
-/// A longer POSIX text is read anew each time, since every edit of it would stay in memory.
+/// A longer POSIX text is not kept for good, since every edit of it would stay in memory.
 const KEPT_LIMIT: usize = 2048;
+/// Of those up to this length, so many are kept. A proof comes back to its texts soon.
+const RECENT_LIMIT: usize = 16 << 10;
+const RECENT_COUNT: usize = 48;
 
 /// Why a step has no script.
 #[derive(Clone, Debug)]
@@ -34,8 +37,12 @@ pub enum Unread {
 
 type Read = Result<Arc<Script>, Unread>;
 
-/// Scripts, by the shell's path, the text and the goal.
-pub(super) type Scripts = Memo<(String, String, Goal), Read>;
+/// The shell's path, the text and the goal.
+type Key = (String, String, Goal);
+
+pub(super) type Scripts = Memo<Key, Read>;
+/// The keys of the long texts among them, with the oldest first.
+pub(super) type Recent = Mutex<IndexSet<Key>>;
 
 impl Lab<'_> {
     pub fn read(&self, step: &Step<'_>, goal: Goal) -> Read {
@@ -51,11 +58,28 @@ impl Lab<'_> {
         match step.language() {
             None => Err(Unread::Dialect(step.shell.dialect.clone())),
             Some(Language::Posix) if step.is_recipe() => posix(posix::recipe),
-            Some(Language::Posix) if step.text.len() > KEPT_LIMIT => posix(posix::script),
-            Some(Language::Posix) => self.scripts.get(&key(), || posix(posix::script)),
+            Some(Language::Posix) if step.text.len() > RECENT_LIMIT => posix(posix::script),
+            Some(Language::Posix) => {
+                let script = self.scripts.get(&key(), || posix(posix::script));
+                if step.text.len() > KEPT_LIMIT {
+                    self.keep_briefly(key());
+                }
+                script
+            }
             Some(Language::PowerShell) => {
                 self.scripts.get(&key(), || self.parse(step, &[&step.text], goal).remove(0))
             }
+        }
+    }
+
+    fn keep_briefly(&self, key: Key) {
+        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        recent.shift_remove(&key);
+        recent.insert(key);
+        if recent.len() > RECENT_COUNT
+            && let Some(oldest) = recent.shift_remove_index(0)
+        {
+            self.scripts.forget(&oldest);
         }
     }
 

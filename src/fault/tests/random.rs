@@ -31,6 +31,7 @@ const LEAVES: &[&str] = &[
     "v=$(P)$(P)",
     "echo done",
     "u=$(P)",
+    "if [ $n = 0 ]; then v=$(P); fi",
     "v=\"$u\"",
     "u=\"x$v\"",
     "rc=$?",
@@ -65,6 +66,7 @@ const LEAVES: &[&str] = &[
 ];
 const BASH_LEAVES: &[&str] = &[
     "set -o pipefail",
+    "if [ $n = 0 ]; then u=$(P); v=$(cat <<< \"$u\"); [ -n \"$v\" ]; fi",
     "P | P; rc=${PIPESTATUS[0]}",
     "[[ $rc -ne 0 && -n $v ]]",
     "((n++))",

@@ -46,6 +46,14 @@ fn fate_of_work(sweep: &Sweep<'_>) -> &'static str {
     "set -e\nif [ -d x ]; then\nwork() { command work || :; }\nwork\nfi\nlast",
     "lost"
 )]
+#[case::list_comes_from_a_branch(
+    "if [ -d x ]; then\nv=$(list)\nfor i in $v; do work; done\nfi",
+    "lost"
+)]
+#[case::nothing_is_passed_on(
+    "if [ -d x ]; then\na=$(work)\nb=$(other <<< \"$a\")\n[ -n \"$b\" ]\nfi",
+    "arrives"
+)]
 #[case::earlier_pass("for i in 1 2; do work; done", "lost")]
 #[case::every_pass("for i in 1 2 3; do work || exit; done", "arrives")]
 fn a_slice_keeps_what_decides(#[case] text: &str, #[case] expected: &str) {

@@ -43,6 +43,13 @@ _is_due() {
   return 1;
 };
 
+# _spare NUMBER INPUT puts in _output what a call would print, unless that call is to fail.
+_spare() {
+  case "$EXITPROOF_FLIPPED c$EXITPROOF_CALL " in *" c$1 "*) return 1 ;; esac;
+  echo "c $1" >>events;
+  case $2 in *[Uw0-9]*) _output=U${IFS#??}U ;; *) _output= ;; esac;
+};
+
 # _test NUMBER OPERATOR [OPERAND]... is a real test if the operands are known, and else a choice.
 _test() {
   _chose=;

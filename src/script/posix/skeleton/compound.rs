@@ -56,6 +56,7 @@ impl Generator {
         context: Context,
     ) -> String {
         let inner = Context { piped: false, hoist: None, ..context };
+        let branch = Context { in_branch: true, ..inner };
         let mut text = String::new();
         let mut guards = Vec::new();
         for (index, (condition, body)) in branches.iter().enumerate() {
@@ -72,11 +73,11 @@ impl Generator {
                 "{} {}; then {}; ",
                 if index == 0 { "if" } else { "elif" },
                 tested.text,
-                self.perhaps(|own| own.list(body, inner))
+                self.perhaps(|own| own.list(body, branch))
             );
         }
         if !otherwise.is_empty() {
-            text += &format!("else {}; ", self.perhaps(|own| own.list(otherwise, inner)));
+            text += &format!("else {}; ", self.perhaps(|own| own.list(otherwise, branch)));
         }
         self.note_guards(guards);
         text + "fi"

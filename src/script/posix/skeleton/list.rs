@@ -1,6 +1,7 @@
 //! Lists, pipelines and redirections.
 
 use super::sections::{Generated, is_quiet};
+use super::spare::spared;
 use super::value::Quoting;
 use super::{Context, Generator, Hoist, Piece, SIZE_LIMIT};
 use crate::script::Purpose;
@@ -49,6 +50,9 @@ impl Generator {
         if self.frame.starts_step() && !context.in_function {
             let own = Generated { skeleton: piece.text.clone(), calls: known..self.calls.len() };
             self.statements.insert(statement.span.start, own);
+        }
+        if context.in_branch && !context.excused {
+            piece.text = spared(&piece.text).unwrap_or(piece.text);
         }
         piece
     }

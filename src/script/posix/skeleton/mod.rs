@@ -17,6 +17,7 @@ mod list;
 mod liveness;
 mod sections;
 mod simple;
+mod spare;
 mod unfollowed;
 mod value;
 mod variables;
@@ -147,6 +148,8 @@ struct Context {
     /// It is itself a later stage of a pipeline.
     piped: bool,
     in_function: bool,
+    /// It is within a branch of an `if`.
+    in_branch: bool,
     /// The text tolerates its failure, with `|| true` or as a condition.
     excused: bool,
     loops: usize,
