@@ -29,7 +29,8 @@ function Get-Program([int] $Call, [string] $Program) {
         return $Program
     }
     Add-Event "f $Call"
-    if ($env:EXITPROOF_FAULT -eq 'missing') { return './missing' }
+    # Without a backslash in the name, PowerShell would first search all its modules.
+    if ($env:EXITPROOF_FAULT -eq 'missing') { return '.\missing' }
     $Skeleton.Arguments = , $env:EXITPROOF_FAULT
     if ($env:EXITPROOF_FAULT -eq 'hang') { $Skeleton.Arguments = '0', '--sleep', '3600' }
     $Program
