@@ -8,22 +8,21 @@ use crate::script::{Call, Word};
 
 /// How many of the calls that follow are looked at.
 const REACH: usize = 64;
-/// An archive is unpacked within this many calls of its download.
-const UNPACKING_REACH: usize = 4;
+/// An archive is unpacked within this many calls of its download, and then used within as many.
+const ARCHIVE_REACH: usize = 4;
 
 impl Ranking<'_> {
     pub(super) fn is_missed_later(&self, call: &Call, role: Role) -> bool {
-        let calls = &self.script.calls;
-        let Some(own) = calls.iter().position(|other| other.span == call.span) else {
-            return false;
-        };
         let products = products(call, role);
-        let needs = |(number, later): &(usize, &Call)| {
+        let is_unpacking = RANKS.unpacks.take(&Line::guessed(&call.words));
+        let needs = |(distance, (_, later)): &(usize, (usize, &Call))| {
             let line = &Line::guessed(&later.words);
             let verifies = RANKS.verifiers.take(line);
+            let is_near = *distance < ARCHIVE_REACH;
             let needs_by_role = match role {
+                Role::Prepares if is_unpacking && is_near => Role::of(later) != Role::Chore,
                 Role::Prepares => Role::of(later) == Role::Main || RANKS.runners.take(line),
-                Role::Downloads => RANKS.unpacks.take(line) && number - own <= UNPACKING_REACH,
+                Role::Downloads => RANKS.unpacks.take(line) && is_near,
                 _ => false,
             };
             // A redirection makes its file even for a call that fails.
@@ -32,8 +31,43 @@ impl Ranking<'_> {
                 || products.iter().any(|product| uses(later, product))
                 || installs(call, later)
         };
-        let mut later = calls.iter().enumerate().skip(own + 1).take(REACH).filter(needs);
-        later.any(|(number, later)| is_reported_if_lost(later) || (self.arrives)(number))
+        let mut later = self.after(call).enumerate().filter(needs);
+        later.any(|(_, (number, later))| is_reported_if_lost(later) || (self.arrives)(number))
+    }
+
+    /// Whether `call` is a build, and a checked call goes on to test or install all that it builds.
+    pub(super) fn is_build_used(&self, call: &Call) -> bool {
+        let build = &Line::guessed(&call.words);
+        let needs = |later: &Call| needs_build(&Line::guessed(&later.words), build);
+        self.after(call).any(|(number, later)| needs(later) && (self.arrives)(number))
+    }
+
+    /// The next calls, with their numbers.
+    fn after(&self, call: &Call) -> impl Iterator<Item = (usize, &Call)> {
+        let calls = self.script.calls.iter().enumerate();
+        calls.skip_while(|(_, other)| other.span != call.span).skip(1).take(REACH)
+    }
+}
+
+fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
+    let is_setting = |word: &str| word.contains(['=', '$']) || word.parse::<u32>().is_ok();
+    let is_shared =
+        |word: &&str| later.arguments.contains(word) || ["-v", "--verbose"].contains(word);
+    let same_tool_does = |verbs: &[&str]| {
+        later.program == build.program && later.operands().any(|word| verbs.contains(&word))
+    };
+    let uses_cmake_build = later.program == "ctest"
+        || (later.program == "cmake" && later.arguments.contains(&"--install"));
+    match (build.program.as_str(), &build.arguments[..]) {
+        ("cmake", ["--build", rest @ ..]) => uses_cmake_build && !rest.contains(&"--target"),
+        ("make" | "gmake" | "nmake" | "ninja", _) => {
+            build.operands().all(is_setting)
+                && (uses_cmake_build || same_tool_does(&["test", "check", "install"]))
+        }
+        ("cargo" | "dotnet" | "meson", ["build" | "compile", rest @ ..]) => {
+            rest.iter().all(is_shared) && same_tool_does(&["test", "install", "publish", "pack"])
+        }
+        _ => false,
     }
 }
 

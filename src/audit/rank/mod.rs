@@ -2,6 +2,7 @@
 //! stands. These are guesses from names, so they set only the level and never whether it is lost.
 
 mod later;
+mod library;
 mod place;
 mod role;
 mod table;
@@ -16,7 +17,7 @@ use super::read::leg::Leg;
 use super::read::step::Step;
 use crate::finding::{Cause, Intent};
 use crate::script::posix::causes;
-use crate::script::{Call, Purpose, Script, Word};
+use crate::script::{Call, Purpose, Script};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,6 +43,10 @@ pub struct Ranking<'a> {
 impl Ranking<'_> {
     /// The level of a loss of `call` by `cause`.
     pub fn of(&self, cause: &Cause, call: &Call) -> Level {
+        // No program has such a name, so the file is data that only looks like a script.
+        if self.script.calls.iter().any(|any| any.words[0].text.contains(char::is_control)) {
+            return Level::Note;
+        }
         let role = Role::of(call);
         let is_judged_by_log = cause == causes::FAILS_OPEN && role == Role::Main;
         let own = match of_call(call) {
@@ -57,11 +62,11 @@ impl Ranking<'_> {
 
     fn matters_little(&self, cause: &Cause, call: &Call, role: Role) -> bool {
         let is_run_by_hand = || place::is_run_by_hand(self.read, self.step, self.leg);
-        if role == Role::Shows || self.may_be_function(call) {
+        if role == Role::Shows || self.may_be_caught_by_library(cause, call, role) {
             return true;
         }
         if role == Role::Main {
-            return later::feeds_a_judge(call) && is_run_by_hand();
+            return self.is_build_used(call) || (later::feeds_a_judge(call) && is_run_by_hand());
         }
         if role != Role::Downloads && is_run_by_hand() {
             return true;
@@ -74,16 +79,6 @@ impl Ranking<'_> {
             || (role == Role::Unknown && call.streams.hides_errors)
             || later::feeds_a_judge(call)
             || self.is_missed_later(call, role)
-    }
-
-    /// A library's function may well end the script by itself when it fails.
-    fn may_be_function(&self, call: &Call) -> bool {
-        let name = &call.words[0];
-        let is_helper = name.text.contains('_') || RANKS.helper_names.contains(&name.text);
-        let is_bare = !name.dynamic && !name.text.contains(['/', '.']);
-        let sources = |other: &Call| [".", "source"].contains(&other.words[0].text.as_str());
-        (is_helper && is_bare && self.script.calls.iter().any(sources))
-            || self.script.calls.iter().any(defines_task)
     }
 }
 
@@ -99,9 +94,7 @@ pub fn of_call(call: &Call) -> Level {
     let is_work = RANKS.work.take(line);
     // `eval "$name=value"` only assigns.
     let is_assignment = call.words[0].text.contains('=');
-    // No program has such a name, so the file is data that only looks like a script.
-    let is_noise =
-        call.words[0].text.contains(char::is_control) || call.words[0].text.parse::<u32>().is_ok();
+    let is_noise = call.words[0].text.parse::<u32>().is_ok();
     if is_assignment
         || is_noise
         || !is_work && (RANKS.may_fail.take(line) || RANKS.harmless.take(line))
@@ -115,12 +108,6 @@ pub fn of_call(call: &Call) -> Level {
         Purpose::Display if !is_query => Level::Warning,
         Purpose::Work | Purpose::Condition | Purpose::Display => Level::Note,
     }
-}
-
-/// With Invoke-Build and psake, the bare words of a script are functions of that module.
-fn defines_task(call: &Call) -> bool {
-    let is_block = |word: &Word| word.text.starts_with('{');
-    call.words[0].text.eq_ignore_ascii_case("task") && call.words.iter().any(is_block)
 }
 
 /// The highest level that a loss by `cause` can have.

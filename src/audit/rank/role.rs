@@ -28,7 +28,7 @@ impl Role {
             () if RANKS.chores.take(line) || adds_package_source(call) => Self::Chore,
             () if RANKS.downloads.take(line) && !uploads(line) => Self::Downloads,
             () if RANKS.prepares.take(line) || RANKS.unpacks.take(line) => Self::Prepares,
-            () if configures_cmake(line) => Self::Prepares,
+            () if line.program.starts_with("configur") || configures_cmake(line) => Self::Prepares,
             () if asks_by_option(line) || RANKS.shows.take(line) => Self::Shows,
             () if is_trivial && !names_main_work(&line.program) => Self::Chore,
             () if asks_by_verb(line) => Self::Shows,
@@ -82,6 +82,7 @@ fn is_main(line: &Line<'_>) -> bool {
         || uploads(line)
         || names_main_work(&line.program)
         || line.verbs().chain(script.map(file_name)).any(names_main_work)
+        || line.operands().take(2).any(|word| has(&RANKS.main_words, word) || word == "test")
 }
 
 /// As `run-tests.sh`, `pytest` and `eslint` do.

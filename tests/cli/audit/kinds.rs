@@ -48,11 +48,24 @@ fn a_chore_is_a_warning_unless_the_text_tries_to_check_it(#[case] text: &str, #[
 #[case("cmake -DA=1 ..\nninja", "warning")]
 #[case("dotnet tool install --global wix\nwix extension add ui", "warning")]
 #[case("git clone https://a.invalid/lib.git\n./merge lib", "warning")]
+#[case("unzip kit.zip\nkit/setup", "warning")]
+#[case("rustup component add clippy\ncargo --config a.toml clippy", "warning")]
 #[case("npm ci\nnpm test || true", "error")]
 #[case("brew install a\nbrew install b", "error")]
 #[case("rustup default 1.70\ncargo test", "error")]
-#[case("cmake --build out\nctest", "error")]
 fn set_up_is_a_warning_if_the_work_after_it_would_fail(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case("cmake --build out\nctest", "warning")]
+#[case("make -j 4\nmake check", "warning")]
+#[case("cargo build --release -v\ncargo test --release", "warning")]
+#[case("cmake --build out\nctest\necho done", "error")]
+#[case("cmake --build out --target docs\nctest", "error")]
+#[case("make docs\nmake check", "error")]
+#[case("cargo build --no-default-features\ncargo test", "error")]
+fn a_build_is_a_warning_if_a_checked_call_needs_all_of_it(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
 }
 
@@ -125,4 +138,38 @@ fn a_target_is_idle_by_its_last_word_too(#[case] target: &str, #[case] level: &s
 #[case("render >log || true\ngrep -q done log", "none")]
 fn a_crash_that_the_search_of_a_log_misses_is_reported(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case::its_function("unpack a", "true", "warning")]
+#[case::its_option("make", "set -eu", "warning")]
+#[case::another_option("make", "set -u # and no set -e", "error")]
+#[case::its_pipefail("set -e; make | cat", "set -euo pipefail", "warning")]
+#[case::no_pipefail("set -e; make | cat", "set -e", "error")]
+fn a_sourced_library_may_catch_the_failure(
+    #[case] line: &str,
+    #[case] library: &str,
+    #[case] level: &str,
+) {
+    let project = repository("ubuntu-latest", "- run: ci/a.sh");
+    project.write("ci/lib.sh", library);
+    project.write("ci/a.sh", format!("#!/bin/bash\n. ci/lib.sh\n{line}\necho done\n"));
+    assert_eq!(
+        project.json(&["audit"], i32::from(level == "error"))["findings"][0]["level"],
+        level
+    );
+}
+
+#[rstest]
+#[case("render\n. lib.sh", "error")]
+#[case(". venv/bin/activate; render\nmake", "error")]
+fn only_a_library_that_came_before_counts(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[test]
+fn a_file_of_terminal_colours_is_no_script() {
+    let project = repository("ubuntu-latest", "- run: make");
+    project.write("Makefile", "all:\n\t\x1b[38;2;242m make\x1b[0;1m\n");
+    assert!(findings(&project.json(&["audit"], 0)).is_empty());
 }
