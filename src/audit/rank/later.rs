@@ -60,10 +60,7 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
         || (later.program == "cmake" && later.arguments.contains(&"--install"));
     match (build.program.as_str(), &build.arguments[..]) {
         ("cmake", ["--build", rest @ ..]) => uses_cmake_build && !rest.contains(&"--target"),
-        ("make" | "gmake" | "nmake" | "ninja", _) => {
-            build.operands().all(is_setting)
-                && (uses_cmake_build || same_tool_does(&["test", "check", "install"]))
-        }
+        ("make" | "nmake" | "ninja", _) => uses_cmake_build && build.operands().all(is_setting),
         ("cargo" | "dotnet" | "meson", ["build" | "compile", rest @ ..]) => {
             rest.iter().all(is_shared) && same_tool_does(&["test", "install", "publish", "pack"])
         }
@@ -80,7 +77,7 @@ pub fn feeds_a_judge(call: &Call) -> bool {
             || (RANKS.summaries.take(reader) && call.streams.files.is_empty())
     };
     let own = Line::guessed(&call.words);
-    let stages = [&own].into_iter().chain(&readers).filter(|line| !RANKS.harmless.take(line));
+    let stages = [&own].into_iter().chain(&readers).filter(|line| !RANKS.is_trivial(line));
     let stages: Vec<_> = stages.map(|line| &line.program).collect();
     // In `pack | pack -t`, a program reads back its own format.
     let is_round_trip =
@@ -124,5 +121,6 @@ fn installs(call: &Call, later: &Call) -> bool {
     let later = Line::guessed(&later.words);
     let packages = line.operands().skip_while(|word| !["install", "add"].contains(word)).skip(1);
     let mut packages = packages.filter_map(|package| package.split(['=', '@']).next());
-    packages.any(|package| package == later.program || later.operands().next() == Some(package))
+    packages
+        .any(|package| package == later.program || later.operands().take(2).any(|it| it == package))
 }

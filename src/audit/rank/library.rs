@@ -1,23 +1,36 @@
 //! What a library may do for a script. A skeleton has none of the code that its step sources.
 
 use super::Ranking;
-use super::role::Role;
 use super::table::{RANKS, has, parts};
+use crate::audit::read::step::Host;
 use crate::finding::Cause;
 use crate::script::posix::{self, causes};
 use crate::script::{Call, Word};
+use crate::text::find_word;
 
 impl Ranking<'_> {
     /// Whether `call` may be a library's function, which may well end the script by itself, or
     /// whether a library sets the option that `cause` lacks.
-    pub(super) fn may_be_caught_by_library(&self, cause: &Cause, call: &Call, role: Role) -> bool {
+    pub(super) fn may_be_caught_by_library(&self, cause: &Cause, call: &Call) -> bool {
         let name = &call.words[0];
         let is_bare = !name.dynamic && !name.text.contains(['/', '.']);
-        let may_be_function = is_bare && (role == Role::Unknown || name.text.contains('_'));
+        let may_be_function =
+            || is_bare && (name.text.contains('_') || self.is_defined(&name.text));
         let earlier = self.script.calls.iter().take_while(|other| other.span != call.span);
         let mut libraries = earlier.filter(|other| sources_library(other));
-        libraries.any(|library| may_be_function || self.sets_option(library, cause))
+        libraries.any(|library| may_be_function() || self.sets_option(library, cause))
             || self.script.calls.iter().any(defines_task)
+    }
+
+    /// Whether any script of the repository has a function of this name.
+    fn is_defined(&self, name: &str) -> bool {
+        let mut scripts = self.read.steps.iter().filter(|step| step.host == Host::Script);
+        scripts.any(|script| {
+            find_word(&script.text, name).any(|at| {
+                script.text[..at].ends_with("function ")
+                    || script.text[at + name.len()..].trim_start().starts_with("()")
+            })
+        })
     }
 
     fn sets_option(&self, library: &Call, cause: &Cause) -> bool {

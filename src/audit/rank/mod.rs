@@ -62,7 +62,7 @@ impl Ranking<'_> {
 
     fn matters_little(&self, cause: &Cause, call: &Call, role: Role) -> bool {
         let is_run_by_hand = || place::is_run_by_hand(self.read, self.step, self.leg);
-        if role == Role::Shows || self.may_be_caught_by_library(cause, call, role) {
+        if role == Role::Shows || self.may_be_caught_by_library(cause, call) {
             return true;
         }
         if role == Role::Main {
@@ -85,13 +85,13 @@ impl Ranking<'_> {
 /// Whether `call` fails in the ordinary course of a step.
 pub fn may_fail(call: &Call) -> bool {
     let line = &Line::new(&call.words);
-    RANKS.may_fail.take(line) && !RANKS.work.take(line)
+    RANKS.may_fail.take(line) && !RANKS.is_work(line)
 }
 
 /// The level that a loss of `call` has by its words and its purpose alone.
 pub fn of_call(call: &Call) -> Level {
     let line = &Line::new(&call.words);
-    let is_work = RANKS.work.take(line);
+    let is_work = RANKS.is_work(line);
     // `eval "$name=value"` only assigns.
     let is_assignment = call.words[0].text.contains('=');
     let is_noise = call.words[0].text.parse::<u32>().is_ok();

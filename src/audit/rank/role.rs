@@ -20,18 +20,16 @@ pub enum Role {
 impl Role {
     pub fn of(call: &Call) -> Self {
         let line = &Line::guessed(&call.words);
-        let is_trivial = [&RANKS.may_fail, &RANKS.harmless, &RANKS.queries]
-            .iter()
-            .any(|list| list.take(line) && !RANKS.work.take(line));
         // The tables come first, since `cp build dist` builds nothing.
         match () {
             () if RANKS.chores.take(line) || adds_package_source(call) => Self::Chore,
+            () if RANKS.is_work(line) => Self::Main,
+            () if asks_by_verb(line) => Self::Shows,
             () if RANKS.downloads.take(line) && !uploads(line) => Self::Downloads,
             () if RANKS.prepares.take(line) || RANKS.unpacks.take(line) => Self::Prepares,
             () if line.program.starts_with("configur") || configures_cmake(line) => Self::Prepares,
             () if asks_by_option(line) || RANKS.shows.take(line) => Self::Shows,
-            () if is_trivial && !names_main_work(&line.program) => Self::Chore,
-            () if asks_by_verb(line) => Self::Shows,
+            () if RANKS.is_trivial(line) && !names_main_work(&line.program) => Self::Chore,
             () if is_main(line) => Self::Main,
             () => Self::Unknown,
         }
@@ -69,16 +67,17 @@ fn asks_by_option(line: &Line<'_>) -> bool {
     }
 }
 
-/// In `cargo test list`, the first verb decides.
 fn asks_by_verb(line: &Line<'_>) -> bool {
-    let mut verbs = line.verbs().take_while(|verb| !names_main_work(verb));
-    verbs.any(|verb| parts(verb).next().is_some_and(|word| has(&RANKS.showing_verbs, word)))
+    let asks = |verb: &str| parts(verb).next().is_some_and(|word| has(&RANKS.showing_verbs, word));
+    let works = |verb: &str| names_main_work(verb) || ["install", "add"].contains(&verb);
+    // A build tool takes several goals, as in `mvn clean site`.
+    let has_other_goal = RANKS.main_work.take(line) && !line.operands().all(asks);
+    !has_other_goal && line.verbs().any(asks) && !line.verbs().any(works)
 }
 
 fn is_main(line: &Line<'_>) -> bool {
     let script = line.operands().next().filter(|_| RANKS.runners.take(line));
     RANKS.main_work.take(line)
-        || RANKS.work.take(line)
         || uploads(line)
         || names_main_work(&line.program)
         || line.verbs().chain(script.map(file_name)).any(names_main_work)

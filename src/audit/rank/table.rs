@@ -41,6 +41,20 @@ pub struct Ranks {
     pub foreign_folders: Vec<String>,
 }
 
+impl Ranks {
+    /// Whether it does work, although the lists of trivial calls may match it.
+    pub fn is_work(&self, line: &Line<'_>) -> bool {
+        // In `make clean all`, only the first goal tidies up.
+        let is_goal = |word: &str| !word.contains("clean") && !word.contains(['=', '$']);
+        self.work.take(line) || (line.program == "make" && line.verbs().skip(1).any(is_goal))
+    }
+
+    pub fn is_trivial(&self, line: &Line<'_>) -> bool {
+        let lists = [&self.may_fail, &self.harmless, &self.queries];
+        lists.iter().any(|list| list.take(line)) && !self.is_work(line)
+    }
+}
+
 /// A program with its arguments, as the table spells it.
 pub struct Line<'w> {
     /// In lower case, and without its folder. That of `python3 -m pip` is `pip`.

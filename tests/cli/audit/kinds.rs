@@ -22,6 +22,10 @@ fn level_of_first_line(text: &str) -> String {
 #[case("cc --print-search-dirs\nmake", "warning")]
 #[case("lister | sort", "warning")]
 #[case("lister | sort >index", "error")]
+#[case("./gradlew clean\nmake", "warning")]
+#[case("./gradlew clean assemble\nmake", "error")]
+#[case("make clean all\nmake", "error")]
+#[case("brew install watch\necho done", "error")]
 #[case("cargo test list\nmake", "error")]
 #[case("fetch-deps --list deps.txt\nmake", "error")]
 fn a_query_is_known_by_its_verbs_and_options(#[case] text: &str, #[case] level: &str) {
@@ -59,11 +63,11 @@ fn set_up_is_a_warning_if_the_work_after_it_would_fail(#[case] text: &str, #[cas
 
 #[rstest]
 #[case("cmake --build out\nctest", "warning")]
-#[case("make -j 4\nmake check", "warning")]
+#[case("make -j 4\nctest", "warning")]
 #[case("cargo build --release -v\ncargo test --release", "warning")]
 #[case("cmake --build out\nctest\necho done", "error")]
 #[case("cmake --build out --target docs\nctest", "error")]
-#[case("make docs\nmake check", "error")]
+#[case("make docs\nctest", "error")]
 #[case("cargo build --no-default-features\ncargo test", "error")]
 fn a_build_is_a_warning_if_a_checked_call_needs_all_of_it(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
@@ -89,7 +93,7 @@ fn a_product_that_a_later_call_needs_is_missed_there(#[case] text: &str, #[case]
 #[case("lister | while read -r name; do echo \"$name\"; done", "warning")]
 #[case("curl -f \"$URL\" | $SUDO tar -xz", "none")]
 #[case("render | gzip >page.gz", "error")]
-#[case("render | grep -v noise", "error")]
+#[case("render | grep -v noise | grep -v chatter", "error")]
 #[case("go test ./... | grep ok | cat", "error")]
 fn output_that_is_taken_for_data_is_a_warning(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
@@ -141,7 +145,8 @@ fn a_crash_that_the_search_of_a_log_misses_is_reported(#[case] text: &str, #[cas
 }
 
 #[rstest]
-#[case::its_function("unpack a", "true", "warning")]
+#[case::its_function("unpack a", "unpack() { tar xf $1 || exit; }", "warning")]
+#[case::a_program("unpack a", "true", "error")]
 #[case::its_option("make", "set -eu", "warning")]
 #[case::another_option("make", "set -u # and no set -e", "error")]
 #[case::its_pipefail("set -e; make | cat", "set -euo pipefail", "warning")]
@@ -161,8 +166,8 @@ fn a_sourced_library_may_catch_the_failure(
 }
 
 #[rstest]
-#[case("render\n. lib.sh", "error")]
-#[case(". venv/bin/activate; render\nmake", "error")]
+#[case("render_all\n. lib.sh", "error")]
+#[case(". venv/bin/activate; render_all\nmake", "error")]
 fn only_a_library_that_came_before_counts(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
 }

@@ -16,6 +16,8 @@ const READERS: [&str; 13] =
 const PRINTERS: [&str; 3] = ["cat", "head", "tail"];
 /// A call is told of this many later stages of its pipeline, and of this many files.
 const STREAM_LIMIT: usize = 4;
+/// A word is compared with this many of the latest marks.
+const MARK_LIMIT: usize = 256;
 
 #[derive(Default)]
 pub struct Files {
@@ -74,8 +76,11 @@ impl Generator {
     /// Whether any of `words` may name a file that the shell has written.
     pub(super) fn read_files<'w>(&mut self, words: impl IntoIterator<Item = &'w Word>) -> bool {
         let read = self.texts(words);
+        if read.is_empty() {
+            return false;
+        }
         let mut is_marked = false;
-        for mark in &mut self.files.marks {
+        for mark in self.files.marks.iter_mut().rev().take(MARK_LIMIT) {
             let is_read = read.iter().any(|word| may_name(word, &mark.file));
             mark.is_read |= is_read;
             is_marked |= is_read && mark.calls_before > 0;
@@ -102,7 +107,6 @@ impl Generator {
             let is_number = part.literal().is_none() && self.is_numeric(std::slice::from_ref(part));
             is_number || part.is_parameter("PIPESTATUS")
         });
-        let deciders = self.deciding_calls();
         let is_conditional = !self.conditions.enclosing.is_empty();
         if !has_status
             && !is_conditional
@@ -113,7 +117,7 @@ impl Generator {
         for file in files {
             self.files.marks.push(Mark {
                 at: self.frame.span(command.span.clone()).start,
-                deciders: deciders.clone(),
+                deciders: self.deciding_calls(),
                 calls_before: if has_status || is_conditional { self.calls.len() } else { 0 },
                 is_read: self.files.read_last.iter().any(|word| may_name(word, &file)),
                 file,
