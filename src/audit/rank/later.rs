@@ -99,7 +99,8 @@ fn products(call: &Call, role: Role) -> Vec<&str> {
     let named = pairs.chain(joined).filter(|(option, _)| has(&RANKS.output_options, option));
     let fetched = words.iter().filter(|word| role != Role::Unknown && word.contains("://"));
     let fetched = fetched.map(|address| address.trim_end_matches(".git"));
-    named.map(|(_, path)| path).chain(fetched).filter(|path| !path.starts_with('-')).collect()
+    let environment = words.iter().skip_while(|word| **word != "venv").nth(1).copied();
+    named.map(|(_, path)| path).chain(fetched).chain(environment).filter(|path| !path.starts_with('-')).collect()
 }
 
 fn names(call: &Call, file: &str) -> bool {
@@ -109,7 +110,9 @@ fn names(call: &Call, file: &str) -> bool {
 /// Another call that makes a file of the same name does not use it.
 fn uses(call: &Call, product: &str) -> bool {
     let name = file_name(product);
-    let is_input = |word: &Word| !word.text.contains("://") && file_name(&word.text) == name;
+    let is_input = |word: &Word| {
+        !word.text.contains("://") && word.text.split(['/', '\\']).any(|part| part == name)
+    };
     name.len() > 1
         && call.words.iter().any(is_input)
         && !products(call, Role::of(call)).contains(&product)
@@ -118,9 +121,10 @@ fn uses(call: &Call, product: &str) -> bool {
 /// Whether `later` starts a tool that `call` installs, as `wix` or as `dotnet wix`.
 fn installs(call: &Call, later: &Call) -> bool {
     let line = Line::guessed(&call.words);
+    let program = later.words[0].program();
     let later = Line::guessed(&later.words);
     let packages = line.operands().skip_while(|word| !["install", "add"].contains(word)).skip(1);
     let mut packages = packages.filter_map(|package| package.split(['=', '@']).next());
     packages
-        .any(|package| package == later.program || later.operands().take(2).any(|it| it == package))
+        .any(|package| package == program || package == later.program || later.operands().take(2).any(|it| it == package))
 }
