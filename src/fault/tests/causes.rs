@@ -270,6 +270,7 @@ fn assert_finds(findings: &[Finding], cause: &str, fixed: &str) {
 )]
 #[case(ERREXIT, "check || echo failed", "failure-only-reported", "")]
 #[case(ERREXIT, "check || rc=$?; echo $rc", "status-never-fatal", "")]
+#[case(PLAIN, "if ! check; then b || exit; fi", "failure-handled", "")]
 #[case(ERREXIT, "check || true", "failure-handled", "")]
 #[case(ERREXIT, "check | cat || true", "failure-handled", "")]
 #[case(ERREXIT, "if check; then b; fi", "failure-handled", "")]

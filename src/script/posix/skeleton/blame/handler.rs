@@ -63,10 +63,13 @@ impl Generator {
                     let is_status = code
                         .is_none_or(|code| code.sole().is_some_and(|part| part.is_parameter("?")));
                     let Span { start, end } = command.span;
-                    if is_status && index > 0 && depth == 0 {
-                        Handler::ExitsLate(start, end)
-                    } else {
+                    if !is_status || index == 0 || depth > 0 {
                         Handler::Fails
+                    } else if self.frame.text[..start].trim_end().ends_with("||") {
+                        // It passes on the failure of the command beside it.
+                        Handler::GoesOn
+                    } else {
+                        Handler::ExitsLate(start, end)
                     }
                 }
                 "false" => Handler::Fails,
