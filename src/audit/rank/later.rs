@@ -100,7 +100,12 @@ fn products(call: &Call, role: Role) -> Vec<&str> {
     let fetched = words.iter().filter(|word| role != Role::Unknown && word.contains("://"));
     let fetched = fetched.map(|address| address.trim_end_matches(".git"));
     let environment = words.iter().skip_while(|word| **word != "venv").nth(1).copied();
-    named.map(|(_, path)| path).chain(fetched).chain(environment).filter(|path| !path.starts_with('-')).collect()
+    named
+        .map(|(_, path)| path)
+        .chain(fetched)
+        .chain(environment)
+        .filter(|path| !path.starts_with('-'))
+        .collect()
 }
 
 fn names(call: &Call, file: &str) -> bool {
@@ -125,6 +130,9 @@ fn installs(call: &Call, later: &Call) -> bool {
     let later = Line::guessed(&later.words);
     let packages = line.operands().skip_while(|word| !["install", "add"].contains(word)).skip(1);
     let mut packages = packages.filter_map(|package| package.split(['=', '@']).next());
-    packages
-        .any(|package| package == program || package == later.program || later.operands().take(2).any(|it| it == package))
+    packages.any(|package| {
+        package == program
+            || package == later.program
+            || later.operands().take(2).any(|it| it == package)
+    })
 }
