@@ -126,13 +126,9 @@ fn uses(call: &Call, product: &str) -> bool {
 /// Whether `later` starts a tool that `call` installs, as `wix` or as `dotnet wix`.
 fn installs(call: &Call, later: &Call) -> bool {
     let line = Line::guessed(&call.words);
-    let program = later.words[0].program();
     let later = Line::guessed(&later.words);
     let packages = line.operands().skip_while(|word| !["install", "add"].contains(word)).skip(1);
     let mut packages = packages.filter_map(|package| package.split(['=', '@']).next());
-    packages.any(|package| {
-        package == program
-            || package == later.program
-            || later.operands().take(2).any(|it| it == package)
-    })
+    packages
+        .any(|package| package == later.program || later.operands().take(2).any(|it| it == package))
 }

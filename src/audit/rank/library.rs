@@ -14,8 +14,8 @@ impl Ranking<'_> {
     pub(super) fn may_be_caught_by_library(&self, cause: &Cause, call: &Call) -> bool {
         let name = &call.words[0];
         let is_bare = !name.dynamic && !name.text.contains(['/', '.']);
-        let may_be_function =
-            || is_bare && (name.text.contains('_') || self.is_defined(&name.text));
+        let is_helper = name.text.contains('_') || has(&RANKS.helper_names, &name.text);
+        let may_be_function = || is_bare && (is_helper || self.is_defined(&name.text));
         let earlier = self.script.calls.iter().take_while(|other| other.span != call.span);
         let mut libraries = earlier.filter(|other| sources_library(other));
         libraries.any(|library| may_be_function() || self.sets_option(library, cause))

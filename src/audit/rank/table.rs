@@ -33,6 +33,7 @@ pub struct Ranks {
     pub summaries: Patterns,
     pub output_options: Vec<String>,
     pub botched_checks: Vec<String>,
+    pub helper_names: Vec<String>,
     pub environments: Vec<String>,
     pub idle_names: Vec<String>,
     pub idle_endings: Vec<String>,

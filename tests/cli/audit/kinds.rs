@@ -56,6 +56,7 @@ fn a_chore_is_a_warning_unless_the_text_tries_to_check_it(#[case] text: &str, #[
 #[case("cargo fetch\ncargo --config a.toml clippy", "warning")]
 #[case("python3 -m venv box\nbox/bin/pip install six", "warning")]
 #[case("npm ci\nnpm test || true", "error")]
+#[case("conda install six python=3\npython -m pip install .", "error")]
 #[case("brew install a\nbrew install b", "error")]
 #[case("rustup default 1.70\ncargo test", "error")]
 fn set_up_is_a_warning_if_the_work_after_it_would_fail(#[case] text: &str, #[case] level: &str) {
