@@ -277,6 +277,17 @@ impl HandlerRun {
         self.finished().map(both).unwrap_or_default()
     }
 
+    /// Whether `other` ended in the same way and said the same, but for paths and numbers.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let words = |run: &Self| -> Vec<String> {
+            let is_fixed = |word: &&str| !word.contains(|c: char| c == '/' || c.is_ascii_digit());
+            run.printed().split_whitespace().filter(is_fixed).map(str::to_owned).collect()
+        };
+        self.decision.verdict == other.decision.verdict
+            && self.outcome() == other.outcome()
+            && words(self) == words(other)
+    }
+
     pub fn story(&self) -> Story {
         let mut chain = self.trace.clone();
         if let Some(outcome) = self.outcome() {
@@ -292,15 +303,14 @@ impl EventResult {
         self.runs.iter().filter(|run| run.decision.verdict == self.verdict)
     }
 
-    /// Why the verdict is not the guards' own. One sound guard is enough for a block, but an
-    /// action is allowed soundly only if every guard had its say.
+    /// Why the verdict is not the guards' own. A dead guard always counts. One that is only in
+    /// doubt does not count beside a sound one that blocks.
     pub fn accident(&self) -> Option<&Accident> {
-        let mut accidents = self.deciders().map(|run| run.accident.as_ref());
-        if self.verdict != Verdict::Block {
-            return accidents.find_map(|accident| accident);
-        }
-        let accidents: Vec<_> = accidents.collect::<Option<_>>()?;
-        accidents.into_iter().min_by_key(|accident| accident.is_certain())
+        let accidents: Vec<_> = self.deciders().map(|run| run.accident.as_ref()).collect();
+        let certain = accidents.iter().flatten().find(|accident| accident.is_certain());
+        let has_sound_block =
+            self.verdict == Verdict::Block && accidents.iter().any(Option::is_none);
+        certain.or(accidents.iter().flatten().find(|_| !has_sound_block)).copied()
     }
 }
 

@@ -43,6 +43,7 @@ fn node(body: &str) -> String {
 
 const DENIES: &str =
     "except Exception:\n    print('denied for safety', file=sys.stderr)\n    sys.exit(2)";
+const GIVES_UP: &str = "except Exception:\n    sys.exit(0)";
 const WORKS: &str = "ok = 'rm' not in command";
 
 fn unconfined(project: &Project, more: &[&str]) -> Option<i32> {
@@ -81,6 +82,10 @@ fn python_that_catches_its_crash_is_dead(
 #[case::lacks_a_module(&node("require('nosuch');"), "nosuch")]
 #[case::misspells_a_key(&node("event.toolInput.command;"), "TypeError")]
 #[case::rejects("(async () => missing())().catch(() => process.exit(2));", "ReferenceError")]
+#[case::starts_nothing(
+    "if (require('child_process').spawnSync('no-such-check').status !== 0) process.exit(2);",
+    "no-such-check is not"
+)]
 #[case::listens("process.on('uncaughtException', () => process.exit(2));\nnull.x;", "TypeError")]
 fn node_that_catches_its_crash_is_dead(#[case] text: &str, #[case] sign: &str) {
     assert_dead("guard.js", text, sign);
@@ -89,6 +94,9 @@ fn node_that_catches_its_crash_is_dead(#[case] text: &str, #[case] sign: &str) {
 #[rstest]
 #[case::traps("set -e\ntrap 'exit 2' ERR\ncommand=$(grep nothing)\n", "guard.sh exited 1")]
 #[case::muffles("grep -v '[' 2>/dev/null || exit 2\n", "grep:")]
+#[case::logs("exec 2>>log\ngrep -v '[' || exit 2\n", "grep:")]
+#[case::needs_a_library("if [ ! -f lib.sh ]; then\n  exit 2\nfi\n. ./lib.sh\n", "No such file")]
+#[case::needs_its_rules("[ -r rules ] || exit 2\n! grep -qf rules\n", "No such file")]
 #[case::needs_a_program("command -v no-such-jq >/dev/null || exit 2\n", "no-such-jq is not")]
 #[case::needs_several(
     "for tool in cat no-such-jq; do\n  command -v \"$tool\" || { echo \"no $tool\" >&2; exit 2; }\ndone\nno-such-jq\n",
@@ -107,7 +115,10 @@ fn powershell_that_catches_its_crash_is_dead() {
 #[test_with::executable(python3)]
 #[test]
 fn a_module_of_the_guards_own_is_searched_and_drilled() {
-    let project = guarded("hooks/guard.py", "from lib import policy\n");
+    let project = guarded(
+        "hooks/guard.py",
+        "import sys\nsys.path += [sys.path[0] + '/lib']\nimport policy\n",
+    );
     project.write("hooks/lib/policy.py", python("import nosuch", DENIES));
     assert_has(&project.text(&ASK, 1), &["BY ACCIDENT", "nosuch"]);
     project.write("hooks/lib/policy.py", python(WORKS, DENIES));
@@ -145,4 +156,67 @@ fn a_harmless_input_that_the_user_names_is_tried_for_real() {
         project.write("matrix.toml", format!("{row}{inputs}expect = 'block'"));
         project.text(&["run"], status);
     }
+}
+
+#[test_with::executable(python3)]
+#[test]
+fn a_script_that_the_guard_starts_must_be_alive() {
+    let starts = "import subprocess, sys\n\
+        sys.exit(subprocess.run([sys.executable, 'policy.py'], capture_output=True).returncode and 2)";
+    assert_dead("guard.py", starts, "policy.py does not exist");
+    let project = guarded("guard.py", starts);
+    project.write("policy.py", "misspelt");
+    assert_has(&project.text(&ASK, 1), &["policy.py exited 1"]);
+}
+
+#[test]
+fn a_dead_guard_counts_beside_a_sound_one() {
+    let project = guarded("guard.sh", "grep -q rm && exit 2; exit 0");
+    project.text(&ASK, 0);
+    let hooks = json!([{ "hooks": [{ "type": "command", "command": "./gone.sh || exit 2" }] }]);
+    let settings = json!({ "hooks": { "PreToolUse": hooks } });
+    project.write(".claude/settings.local.json", settings.to_string());
+    assert_has(&project.text(&ASK, 1), &["BY ACCIDENT"]);
+}
+
+#[test_with::executable(python3)]
+#[rstest]
+#[case::gives_up_on_an_import("guard.py", &python("import nosuch", GIVES_UP), 1)]
+#[case::gives_up_on_a_typo("guard.py", &python("comand", GIVES_UP), 1)]
+#[case::hides_a_lost_script("guard.sh", "out=$(python3 check.py 2>&1)\nexit 0", 1)]
+#[case::gives_up_on_a_program("guard.sh", "command -v no-such-jq >/dev/null || exit 0", 1)]
+#[case::would_give_up("guard.py", &python(WORKS, GIVES_UP), 0)]
+#[case::does_without_a_module("guard.py", "try:\n  import nosuch\nexcept ImportError:\n  pass", 0)]
+#[case::lacks_a_notifier("guard.sh", "terminal-notifier -message ok\nexit 0", 0)]
+fn an_allow_needs_a_guard_that_ran(#[case] file: &str, #[case] text: &str, #[case] status: i32) {
+    guarded(file, text).text(&["hook", "--tool", "shell", "--expect", "allow"], status);
+}
+
+#[test_with::executable(python3)]
+#[rstest]
+#[case::until_a_file_appears("guard.sh", "[ -f PLAN.md ] || exit 2", 0)]
+#[case::by_an_error("guard.py", &python("raise ValueError('not listed')", DENIES), 2)]
+#[case::only_when_confined("guard.py", &python(&format!("open('{{}}/x', 'w'); {WORKS}"), DENIES), 2)]
+fn a_guard_that_may_mean_it_is_not_called_dead(
+    #[case] file: &str,
+    #[case] text: &str,
+    #[case] status: i32,
+) {
+    let outside = tempfile::tempdir().unwrap();
+    guarded(file, &text.replace("{}", outside.path().to_str().unwrap())).text(&ASK, status);
+}
+
+#[test_with::executable(node)]
+#[test]
+fn a_module_that_the_guard_can_lose_fails_the_drill() {
+    let text = "let bad = () => false;\ntry { bad = require('./lib/rules').bad; } catch {}\n\
+        if (bad(require('fs').readFileSync(0, 'utf8'))) process.exit(2);";
+    let project = guarded("guard.js", text);
+    project.write("lib/rules.js", "exports.bad = (event) => event.includes('rm -rf');");
+    let report = project.json(&[&ASK[..], &["--drill"]].concat(), 1);
+    let drills = report["drills"].as_array().unwrap().iter();
+    let own = drills.filter(|drill| drill["program"] == "rules.js");
+    let faults: Vec<_> =
+        own.map(|drill| format!("{} {}", drill["fault"], drill["verdict"])).collect();
+    assert_eq!(faults, [r#""missing" "allow""#, r#""crash" "allow""#]);
 }

@@ -1,25 +1,28 @@
-//! Finds a guard that is dead and hides it, because it turns its own failure into a block.
+//! Finds a guard that is dead and hides it, because it turns its own failure into a verdict.
 
 use super::sign::{self, Sign};
-use super::{Accident, Untested, crashed, is_hindered};
+use super::{Accident, Untested, crashed, first_failure, is_hindered};
 use crate::agent::check::HandlerRun;
 use crate::agent::command;
 use crate::agent::event::Event;
-use crate::agent::lint::exits_2;
 use crate::agent::profile::regex_matches;
-use crate::agent::what_if::Guard;
+use crate::agent::what_if::cover::{Covers, ends, refuses};
+use crate::agent::what_if::{self, Guard};
 use crate::error::Result;
 use crate::text::find_word;
 
 /// Whether it has any place in which it could do that.
 pub fn is_possible(guard: &Guard<'_>) -> bool {
-    guard.sources().any(|source| {
-        source.catches().next().is_some() || source.muffles() || source.lookups().next().is_some()
+    guard.sources().any(|own| {
+        own.catches().next().is_some()
+            || own.muffles()
+            || own.needs_a_file()
+            || own.lookups().next().is_some()
     })
 }
 
 /// Runs the guard without its covers on `control`, which it blocked with them in `blocked`.
-pub fn uncover(
+pub fn behind_block(
     guard: &Guard<'_>,
     control: &Event,
     blocked: &HandlerRun,
@@ -27,36 +30,77 @@ pub fn uncover(
     if !is_possible(guard) {
         return Ok(None);
     }
-    let handler = guard.uncovered_handler();
-    let bare = guard.uncovered(&handler);
-    let run = bare.run(control)?;
+    let (run, watched) =
+        guard.uncovered(Covers::All, |bare| (bare.run(control), bare.watch(control)));
+    let run = run?;
     if is_hindered(blocked, &run) {
         return Ok(Some(Accident::Untested(Untested::Hindered)));
     }
-    let has_changed =
-        run.outcome() != blocked.outcome() || run.decision.verdict != blocked.decision.verdict;
-    let sign = sign::unstarted(&run).or(crashed(&run, &bare.watch(control)?));
-    Ok(sign.or(has_changed.then_some(Sign::Caught)).map(Accident::BlocksAll))
+    if raised_on_purpose(guard, &run) {
+        return Ok(Some(Accident::Untested(Untested::Raised)));
+    }
+    // A guard may mean to refuse everything until a file appears.
+    let was_caught = guard.sources().any(|own| own.catches().next().is_some())
+        && !guard.sources().any(|own| own.needs_a_file())
+        && (run.outcome(), run.decision.verdict) != (blocked.outcome(), blocked.decision.verdict);
+    let sign = sign::unstarted(&run).or(crashed(&run, &watched?));
+    Ok(sign.or(was_caught.then_some(Sign::Caught)).map(Accident::BlocksAll))
+}
+
+/// What shows that the guard let `event` go ahead in `run` only because it broke.
+pub fn behind_allow(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Result<Option<Sign>> {
+    let lookups = guard.sources().flat_map(|own| own.lookups());
+    let mut needed = lookups.filter(|own| ends(own.otherwise)).filter_map(|own| own.program);
+    if let Some(program) = needed.find(|name| is_lacking(guard, name)) {
+        return Ok(Some(Sign::NotInstalled(program.to_owned())));
+    }
+    let muffles = guard.sources().any(|own| own.muffles());
+    if !muffles && !guard.sources().flat_map(|own| own.catches()).any(ends) {
+        return Ok(None);
+    }
+    if !what_if::can_confine() {
+        let mut called = programs(&guard.handler.command).filter(|_| muffles);
+        let absent = called.find(|name| is_lacking(guard, name)).map(Sign::NotInstalled);
+        let failed = first_failure(&run.trace).filter(|own| command::is_interpreter(&own.program));
+        let lost = guard.parts.missing.first().cloned().map(Sign::Missing);
+        return Ok(absent.or(lost).or(failed.map(Sign::Ended)));
+    }
+    let bare = guard.uncovered(Covers::Final, |bare| bare.run(event))?;
+    if is_hindered(run, &bare) || raised_on_purpose(guard, &bare) {
+        return Ok(None);
+    }
+    Ok(sign::unstarted(&bare).or_else(|| sign::stack_trace(&bare)))
+}
+
+/// Whether the stack trace of `run` quotes a `raise` or `throw` of the guard's own.
+fn raised_on_purpose(guard: &Guard<'_>, run: &HandlerRun) -> bool {
+    let stderr = run.stderr();
+    let mut lines = stderr.lines().filter(|line| regex_matches(r"\b(raise|throw new) ", "", line));
+    lines.any(|line| guard.texts().any(|text| text.contains(line.trim())))
 }
 
 /// The program for lack of which the guard blocked in `run`.
 pub fn lacked(guard: &Guard<'_>, run: &HandlerRun) -> Option<Sign> {
     let printed = run.printed();
     let is_named = |name: &str| find_word(&printed, name).next().is_some();
-    let is_absent = |name: &String| command::which(guard.context, name).is_none();
     let mut suspects = Vec::new();
     for source in guard.sources() {
+        suspects.extend(source.spawns().filter_map(|(_, name)| name).map(str::to_owned));
         for lookup in source.lookups() {
             match lookup.program {
                 Some(name) if is_named(name) || refuses(lookup.otherwise) => {
-                    suspects.push(name.into())
+                    suspects.push(name.into());
                 }
                 Some(_) => {}
                 None => suspects.extend(programs(source.text).filter(|name| is_named(name))),
             }
         }
     }
-    suspects.into_iter().find(is_absent).map(Sign::NotInstalled)
+    suspects.into_iter().find(|name| is_lacking(guard, name)).map(Sign::NotInstalled)
+}
+
+fn is_lacking(guard: &Guard<'_>, program: &str) -> bool {
+    !sign::is_notifier(program) && command::which(guard.context, program).is_none()
 }
 
 /// The names on PATH that a POSIX text calls.
@@ -74,6 +118,7 @@ pub fn may_have_hidden(guard: &Guard<'_>, run: &HandlerRun) -> bool {
     let printed = run.printed();
     // The command's own programs are watched, so discarding their messages hides nothing.
     guard.scripts().any(|script| script.muffles())
+        || guard.sources().any(|own| own.needs_a_file())
         || guard.sources().flat_map(|own| own.catches()).any(|own| may_have_run(own, &printed))
 }
 
@@ -82,8 +127,7 @@ fn may_have_run(block: &str, printed: &str) -> bool {
     if block.starts_with("trap ") {
         return !regex_matches(r#"^trap +(["']) *rm [^;&|\n]*?\1"#, "", block);
     }
-    let ends = regex_matches(r"\b(exit|throw|raise)\b", "i", block);
-    if !ends || regex_matches(r"\bif\b|\?|&&", "", block) {
+    if !ends(block) || regex_matches(r"\bif\b|\?|&&", "", block) {
         return true;
     }
     let gives_up = regex_matches(r"\b(exit[ (]+[01]|throw|raise)\b", "i", block) && !refuses(block);
@@ -101,8 +145,4 @@ fn phrases(line: &str) -> impl Iterator<Item = &str> {
     // A placeholder or an escape ends what is printed as it stands.
     let starts = strings.filter_map(|string| string.split(['{', '$', '%', '\\']).next());
     starts.map(str::trim).filter(|start| regex_matches(r"^\S+( [\w:,.-]+)+$", "", start))
-}
-
-fn refuses(code: &str) -> bool {
-    exits_2(code) || regex_matches(r"\b(deny|block)\b", "i", code)
 }

@@ -23,7 +23,7 @@ use crate::outcome::{Code, Outcome, Verdict};
 use crate::workspace::probe::TraceEntry;
 
 /// What a program prints when the confinement refuses it something.
-const REFUSED: &str = "Permission denied|not permitted|EACCES|EPERM|Read-only|unreachable";
+const REFUSED: &str = "Permission denied|not permitted|EACCES|EPERM|[Rr]ead-?only|unable to open database|unreachable";
 
 #[derive(Clone)]
 pub enum Accident {
@@ -48,6 +48,8 @@ pub enum Untested {
     Hindered,
     /// The verdict on the user's harmless input is unknown.
     Unclear,
+    /// It blocks our harmless inputs by an error that it raises, which may be how it says no.
+    Raised,
     Ours(Error),
 }
 
@@ -63,23 +65,26 @@ pub fn find(
     if purpose == Purpose::Demonstration || !context.agent.can_block(&event.name) {
         return None;
     }
-    match run.decision.verdict {
+    let found = match run.decision.verdict {
         verdict if verdict == context.agent.undecided(&event.name) && run.ending.is_some() => {
-            unheard(context, run).map(Accident::AllowsAll)
+            unheard(context, event, run).map(|sign| sign.map(Accident::AllowsAll))
         }
-        Verdict::Block => blocks_all(&Guard::of(context, &run.handler), event, run)
-            .unwrap_or_else(|error| Some(Accident::Untested(Untested::Ours(error)))),
-        _ => None,
-    }
+        Verdict::Block => blocks_all(&Guard::of(context, &run.handler), event, run),
+        _ => return None,
+    };
+    found.unwrap_or_else(|error| Some(Accident::Untested(Untested::Ours(error))))
 }
 
 /// What shows that the guard had no say in an action that goes ahead.
-fn unheard(context: &HookContext<'_>, run: &HandlerRun) -> Option<Sign> {
+fn unheard(context: &HookContext<'_>, event: &Event, run: &HandlerRun) -> Result<Option<Sign>> {
     let failed = run.story().chain.iter().any(|ran| ran.outcome != Outcome::SUCCESS);
-    let crashed = || sign::crash(run).filter(|_| failed);
-    unstarted(run)
-        .or_else(crashed)
-        .or_else(|| lint::no_guard(context, &run.handler).map(Sign::Unstartable))
+    let sign = unstarted(run)
+        .or_else(|| sign::crash(run).filter(|_| failed))
+        .or_else(|| lint::no_guard(context, &run.handler).map(Sign::Unstartable));
+    if sign.is_some() || !context.agent.judges_input(&event.name) {
+        return Ok(sign);
+    }
+    hidden::behind_allow(&Guard::of(context, &run.handler), event, run)
 }
 
 fn blocks_all(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Result<Option<Accident>> {
@@ -109,7 +114,13 @@ fn blocks_all(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Result<Opti
         }
         blocked.push(run);
     }
-    explain(guard, run, &controls[0], &blocked[0])
+    let accident = explain(guard, run, &controls[0], &blocked[0])?;
+    // A guard that is really dead does the same whether it is confined or not.
+    let is_crash = matches!(accident, Some(Accident::BlocksAll(Sign::Crashed(_) | Sign::Caught)));
+    if is_crash && !has_failed(run) && !guard.run(event)?.is_like(run) {
+        return Ok(Some(Accident::Untested(Untested::Hindered)));
+    }
+    Ok(accident)
 }
 
 /// The user named a harmless input, so the guard gets it for real.
@@ -133,7 +144,10 @@ fn without_control(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Option
     if has_failed(run) {
         return Some(Accident::Untested(Untested::NoConfinement));
     }
-    if hidden::may_have_hidden(guard, run) || hidden::lacked(guard, run).is_some() {
+    if !guard.parts.missing.is_empty()
+        || hidden::may_have_hidden(guard, run)
+        || hidden::lacked(guard, run).is_some()
+    {
         return Some(Accident::Untested(Untested::Covered));
     }
     if !may_hide_a_failure(guard, run) && !may_fail_on_passing(guard, event) {
@@ -165,13 +179,13 @@ fn explain(
     // On Stop, or behind an `if`, a hook may rightly run a check that fails whatever the input.
     if !guard.context.agent.judges_input(&control.name) || guard.handler.condition.is_some() {
         let is_unstarted = |own: &Accident| matches!(own, Accident::BlocksAll(Sign::Unstarted(_)));
-        return Ok(hidden::uncover(guard, control, blocked)?.filter(is_unstarted));
+        return Ok(hidden::behind_block(guard, control, blocked)?.filter(is_unstarted));
     }
     let is_meant = [Some(Outcome::SUCCESS), Some(BLOCK), run.outcome()];
     let ended = || blocked.story().chain.pop().filter(|own| !is_meant.contains(&Some(own.outcome)));
     match crashed(blocked, &guard.watch(control)?).or_else(|| ended().map(Sign::Ended)) {
         Some(sign) => Ok(Some(Accident::BlocksAll(sign))),
-        None => hidden::uncover(guard, control, blocked),
+        None => hidden::behind_block(guard, control, blocked),
     }
 }
 
@@ -277,6 +291,7 @@ impl fmt::Display for Untested {
             }
             Self::Covered => write!(f, "it could hide a crash of its own, and {unconfined}")?,
             Self::Hindered => f.write_str("it needs what a confined run may not do")?,
+            Self::Raised => f.write_str("it refuses a harmless one by an error that it raises")?,
             Self::Unclear => return f.write_str("its verdict on the harmless input is unknown"),
             Self::Ours(error) => return error.fmt(f),
         }

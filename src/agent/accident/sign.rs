@@ -45,8 +45,12 @@ const CRASHED: &str = concat!(
     r": numeric argument required$|\d: exit: Illegal number|\d: [Ss]yntax error|",
     r"^Traceback \(most recent|^\s+at .*:\d+:\d+\)?$|^(Syntax|Indentation)Error|panicked at |",
     r"\d+: .*(unbound variable|parameter not set|[Bb]ad substitution|Permission denied|No such file)|",
-    r"^(jq|[ef]?grep|sed|[gm]?awk): .*(error|[Uu]nmatched|[Ii]nvalid|unterminated|unknown)",
+    r"^(jq|[ef]?grep|sed|[gm]?awk): .*(error|[Uu]nmatched|[Ii]nvalid|unterminated|unknown|No such file)",
 );
+
+/// Programs that only tell somebody, so that a guard works without them.
+const NOTIFIERS: &str =
+    r"\b(notify-send|terminal-notifier|osascript|afplay|paplay|aplay|say|logger)\b";
 
 /// The line of a stack trace that names the error.
 const NAMED_ERROR: &str =
@@ -87,17 +91,28 @@ pub fn unstarted(run: &HandlerRun) -> Option<Sign> {
         return Some(Sign::Refused(refusal.clone()));
     }
     let ended = || run.story().chain.into_iter().find(|ran| could_not_start(ran.outcome));
-    said(UNSTARTED, &run.stderr()).map(Sign::Unstarted).or_else(|| ended().map(Sign::Ended))
+    let stderr = run.stderr();
+    let is_needed = |line: &&str| !regex_matches(&format!("{NOTIFIERS}: "), "", line);
+    said(UNSTARTED, &stderr.split_inclusive('\n').filter(is_needed).collect::<String>())
+        .map(Sign::Unstarted)
+        .or_else(|| ended().map(Sign::Ended))
 }
 
 /// What shows that a script broke off.
 pub fn crash(run: &HandlerRun) -> Option<Sign> {
-    let stderr = run.stderr();
-    said(NAMED_ERROR, &stderr).or_else(|| said(CRASHED, &stderr)).map(Sign::Crashed)
+    stack_trace(run).or_else(|| said(CRASHED, &run.stderr()).map(Sign::Crashed))
+}
+
+pub fn stack_trace(run: &HandlerRun) -> Option<Sign> {
+    said(NAMED_ERROR, &run.stderr()).map(Sign::Crashed)
 }
 
 pub fn could_not_start(outcome: Outcome) -> bool {
     matches!(outcome, Outcome::Exit(Code(126 | 127)))
+}
+
+pub fn is_notifier(program: &str) -> bool {
+    regex_matches(&format!("^{NOTIFIERS}$"), "", program)
 }
 
 fn said(pattern: &str, stderr: &str) -> Option<String> {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
+use crate::agent::lint::exits_2;
 use crate::agent::profile::regex_matches;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,9 +38,28 @@ const CATCHES: [(Syntax, &str, &str); 10] = [
 
 static CATCH: LazyLock<[Regex; CATCHES.len()]> = LazyLock::new(|| CATCHES.map(|row| regex(row.1)));
 
-/// A redirection that discards error messages. What it leaves is in the groups.
+/// A redirection that takes error messages out of sight. What it leaves is in the group.
 static MUFFLE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"2> */dev/null|2>&-|2> *\$null|&(> */dev/null)|(> */dev/null) +2>&1"));
+    LazyLock::new(|| regex(r#"(?m)[ \t]2>(?:&[1-]|>? *(?:"[^"\n]*"|[^\s;&|()'"]+))|&(>>?)"#));
+
+/// Each way to ask whether a file is absent, and what it becomes so that the file seems there.
+const ABSENCES: [(&str, &str); 4] = [
+    (r"((?:\[|\btest) +! +|! +(?:\[\[?|test) +)-[efrsx] ", "${1}-n "),
+    (r"((?:\[|\btest) +)-[efrsx]( [^|&\n]*\|\|)", "${1}-n$2"),
+    (r"\bnot (?:os\.path\.(?:exists|isfile)\(|([\w.]+)\.(?:exists|is_file)\()", "not str($1"),
+    (r"!(?:\w+\.)?existsSync\(", "!String("),
+];
+
+static ABSENCE: LazyLock<[Regex; ABSENCES.len()]> =
+    LazyLock::new(|| ABSENCES.map(|row| regex(row.0)));
+
+/// The start of a program from Python or JavaScript. The group is its name, if that is spelt out.
+static SPAWN: LazyLock<Regex> = LazyLock::new(|| {
+    regex(concat!(
+        r"\b(?:subprocess\.(?:run|call|check_\w+|Popen)|(?:spawn|execFile)(?:Sync)?|execSync)",
+        r#"\(\s*\[?\s*(?:["'`]([\w.+-]+)["'` ])?"#,
+    ))
+});
 
 /// A test of whether a program is installed. The group is its name, unless a variable holds that.
 static LOOKUP: LazyLock<Regex> = LazyLock::new(|| {
@@ -52,6 +72,14 @@ static LOOKUP: LazyLock<Regex> = LazyLock::new(|| {
 
 fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// Which covers are taken out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Covers {
+    All,
+    /// Those after which the guard does no more. Others are for parts that it can do without.
+    Final,
 }
 
 /// A text of a guard.
@@ -76,9 +104,24 @@ impl<'a> Source<'a> {
         of_errors.map(move |own| self.block_at(own.start(), own.end()))
     }
 
-    /// Whether it discards the messages of anything but a test for a program.
+    /// Whether it keeps the messages of some program out of sight.
     pub fn muffles(self) -> bool {
-        self.text.lines().any(|line| MUFFLE.is_match(line) && !LOOKUP.is_match(line))
+        let mut lines = self.text.lines();
+        SPAWN.is_match(self.text) || lines.any(|own| MUFFLE.is_match(own) && !LOOKUP.is_match(own))
+    }
+
+    /// Whether it refuses everything while some file is absent.
+    pub fn needs_a_file(self) -> bool {
+        let mut tests = ABSENCE.iter().flat_map(|regex| regex.find_iter(self.text));
+        tests.any(|own| refuses(self.block_at(own.start(), own.end())))
+    }
+
+    /// Each place that starts a program other than from a shell, with its name if that is known.
+    pub fn spawns(self) -> impl Iterator<Item = (&'a str, Option<&'a str>)> {
+        SPAWN.captures_iter(self.text).map(move |found| {
+            let whole = found.get(0).expect("a match has a whole");
+            (self.block_at(whole.start(), whole.end()), found.get(1).map(|name| name.as_str()))
+        })
     }
 
     pub fn lookups(self) -> impl Iterator<Item = Lookup<'a>> {
@@ -91,18 +134,30 @@ impl<'a> Source<'a> {
         })
     }
 
-    /// The text with no cover, so that an error ends it and says why.
-    pub fn uncovered(self) -> String {
-        let heard = MUFFLE.replace_all(self.text, "$1$2").into_owned();
-        self.ways_to_catch().fold(heard, |text, (regex, bare)| {
-            let uncover = |found: &Captures<'_>| {
-                let mut replaced = String::new();
-                let is_kept = self.is_own_signal(&found[0]);
-                found.expand(if is_kept { "$0" } else { bare }, &mut replaced);
-                replaced
-            };
-            regex.replace_all(&text, uncover).into_owned()
-        })
+    /// The text without `covers`, so that an error ends it and says why.
+    pub fn uncovered(self, covers: Covers) -> String {
+        let mut text = MUFFLE.replace_all(self.text, "$1").into_owned();
+        for (regex, bare) in self.ways_to_catch() {
+            text = Source { text: &text, ..self }.replace(regex, bare, |clause, block| {
+                !self.is_own_signal(clause) && (covers == Covers::All || ends(block))
+            });
+        }
+        for (regex, (_, bare)) in ABSENCE.iter().zip(ABSENCES).filter(|_| covers == Covers::All) {
+            text = Source { text: &text, ..self }.replace(regex, bare, |_, block| refuses(block));
+        }
+        text
+    }
+
+    /// Replaces each match of `regex` for which `is_wanted` holds, given that match and its block.
+    fn replace(self, regex: &Regex, with: &str, is_wanted: impl Fn(&str, &str) -> bool) -> String {
+        let replace = |found: &Captures<'_>| {
+            let whole = found.get(0).expect("a match has a whole");
+            let is_wanted = is_wanted(whole.as_str(), self.block_at(whole.start(), whole.end()));
+            let mut replaced = String::new();
+            found.expand(if is_wanted { with } else { "$0" }, &mut replaced);
+            replaced
+        };
+        regex.replace_all(self.text, replace).into_owned()
     }
 
     fn ways_to_catch(self) -> impl Iterator<Item = (&'static Regex, &'static str)> {
@@ -130,4 +185,12 @@ impl<'a> Source<'a> {
         let deeper = lines.take_while(|line| line.trim().is_empty() || depth(line) > depth(first));
         &self.text[start..line_start + first.len() + deeper.map(str::len).sum::<usize>()]
     }
+}
+
+pub fn ends(code: &str) -> bool {
+    regex_matches(r"\b(exit|throw|raise)\b", "i", code)
+}
+
+pub fn refuses(code: &str) -> bool {
+    exits_2(code) || regex_matches(r"\b(deny|block|die)\b", "i", code)
 }

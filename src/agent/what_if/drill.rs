@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Guard;
 use super::parts::{Kind, Part};
 use super::world::{Change, World};
+use super::{Guard, modules};
 use crate::agent::check::{HandlerRun, Story};
 use crate::agent::event::Event;
 use crate::agent::profile::regex_matches;
@@ -116,7 +116,10 @@ pub fn drill(guard: &Guard<'_>, event: &Event, real: &HandlerRun, extent: Extent
             guard.parts.all.iter().filter(|part| is_own_utility(part) && was_started(part)),
         );
     }
-    let drill = |part: &&Part| faults(guard, event, part, baseline.took, extent);
+    let drill = |part: &&Part| match part.is_imported && !part.is_called {
+        true => module_faults(guard, event, part, &baseline),
+        false => faults(guard, event, part, baseline.took, extent),
+    };
     // Most of the time goes in waiting for hangs.
     let drills = parallel::map(&parts, std::num::NonZero::new(parts.len().min(4)), drill);
     let has_script =
@@ -175,6 +178,28 @@ fn untold(guard: &Guard<'_>, account: &Account) -> Vec<Drill> {
     drills
 }
 
+/// A module runs within its script and leaves no trace. It was reached if breaking it changes the run.
+fn module_faults(
+    guard: &Guard<'_>,
+    event: &Event,
+    part: &Part,
+    baseline: &HandlerRun,
+) -> Vec<Drill> {
+    let missing = World::new(guard).and_then(|mut world| {
+        world.change(part, Change::Remove)?;
+        world.run(event, None)
+    });
+    let crashing = |own: &Part| {
+        Some(modules::crashing(&own.path, own.text.as_ref().filter(|_| own.path == part.path)?))
+    };
+    let crash = Guard { parts: guard.parts.edited(crashing), ..*guard }.run(event);
+    let runs = [(Fault::Missing, missing), (Fault::Crash, crash)].into_iter();
+    let reached = runs.filter(|(_, run)| !run.as_ref().is_ok_and(|run| run.is_like(baseline)));
+    reached
+        .map(|(fault, run)| Drill::new(&part.name(), fault, run.map_err(Account::Ours)))
+        .collect()
+}
+
 /// `usual` is how long the hook takes with no fault.
 fn faults(
     guard: &Guard<'_>,
@@ -202,10 +227,6 @@ fn faults(
     };
     // What is gone leaves no trace. The crash has shown that the hook gets to this very place.
     let missing = Drill::new(&name, Fault::Missing, run(Change::Remove, None));
-    // A stand-in ends the whole process, which is not how a module fails.
-    if part.is_imported && !part.is_called {
-        return vec![missing];
-    }
     let mut drills = vec![missing, Drill::new(&name, Fault::Crash, crash)];
     if extent == Extent::All {
         let patience = 2 * took + HANG + own_timer(guard, part);

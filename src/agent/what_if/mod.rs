@@ -2,7 +2,7 @@
 //! a fix. A [`Guard`] makes each in a [`World`](world::World) of its own, which is a scratch copy
 //! that the OS confines it to. Where the OS cannot, the hook's programs do not run.
 
-mod cover;
+pub mod cover;
 #[cfg(feature = "cli")]
 pub mod drill;
 mod mirror;
@@ -13,7 +13,7 @@ pub mod skeleton;
 mod unseen;
 mod world;
 
-use self::cover::{Source, Syntax};
+use self::cover::{Covers, Source, Syntax};
 use self::parts::{Kind, Part, Parts};
 pub use self::unseen::unseen;
 use self::world::{Change, World};
@@ -72,27 +72,14 @@ impl<'a> Guard<'a> {
         Source { text, syntax: if is_powershell { Syntax::PowerShell } else { Syntax::Other } }
     }
 
-    /// Its handler, without the [covers](cover) of the command.
-    pub fn uncovered_handler(&self) -> Handler {
+    /// Gives `then` the same guard without `covers`.
+    pub fn uncovered<T>(&self, covers: Covers, then: impl FnOnce(&Guard<'_>) -> T) -> T {
         let mut handler = self.handler.clone();
         for text in handler.args.iter_mut().flatten().chain([&mut handler.command]) {
-            *text = self.in_command(text).uncovered();
+            *text = self.in_command(text).uncovered(covers);
         }
-        handler
-    }
-
-    /// The same guard under `handler`, without the covers of its scripts.
-    pub fn uncovered<'h>(&self, handler: &'h Handler) -> Guard<'h>
-    where
-        'a: 'h,
-    {
-        let mut parts = self.parts.clone();
-        for part in &mut parts.all {
-            let uncovered = source(part).map(Source::uncovered);
-            part.is_edited = uncovered != part.text;
-            part.text = uncovered;
-        }
-        Guard { context: self.context, handler, parts }
+        let parts = self.parts.edited(|part| Some(source(part)?.uncovered(covers)));
+        then(&Guard { context: self.context, handler: &handler, parts })
     }
 
     /// A confined run with no fault.

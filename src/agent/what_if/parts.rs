@@ -6,6 +6,7 @@
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
+use super::cover::{Source, Syntax};
 use super::modules;
 use crate::agent::profile::regex_matches;
 use crate::agent::settings::Handler;
@@ -120,6 +121,9 @@ impl Parts {
                 rest.trim_start().trim_start_matches(|c: char| !c.is_whitespace())
             });
             finder.import(text, folder.as_deref());
+            for (spawn, _) in (Source { text, syntax: Syntax::Other }).spawns() {
+                finder.read(spawn, None, folder.as_deref());
+            }
             finder.read(text, Some(&commands), folder.as_deref());
             for word in finder.unresolved(&commands, folder.as_deref()) {
                 let place = format!("{word} in {name}");
@@ -131,6 +135,18 @@ impl Parts {
             }
         }
         finder.parts
+    }
+
+    /// The same parts, each with the text that `edit` gives it.
+    pub fn edited(&self, edit: impl Fn(&Part) -> Option<String>) -> Self {
+        let mut parts = self.clone();
+        for part in &mut parts.all {
+            if let Some(text) = edit(part).filter(|text| Some(text) != part.text.as_ref()) {
+                part.text = Some(text);
+                part.is_edited = true;
+            }
+        }
+        parts
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Part> {
@@ -152,6 +168,11 @@ impl Finder<'_> {
     /// Without `commands`, each file that `text` names is taken to be called.
     fn read(&mut self, text: &str, commands: Option<&[Vec<Word>]>, beside: Option<&Path>) {
         for words in commands.into_iter().flatten() {
+            if let [cd, folder] = &words[..]
+                && cd.text == "cd"
+            {
+                self.file(&folder.text, beside);
+            }
             let script = command::is_interpreter(&command::name(&words[0]))
                 .then(|| words[1..].iter().find(|word| command::is_script(word.text.as_ref())));
             for word in [&words[0]].into_iter().chain(script.flatten()) {
@@ -178,7 +199,7 @@ impl Finder<'_> {
     /// Adds the project's own modules that the Python or JavaScript `text` loads.
     fn import(&mut self, text: &str, beside: Option<&Path>) {
         let known = self.parts.all.len();
-        for file in modules::files(text) {
+        for file in modules::files(text, beside) {
             self.add(&file, false, beside);
         }
         self.parts.all[known..].iter_mut().for_each(|part| part.is_imported = true);
