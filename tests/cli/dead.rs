@@ -196,6 +196,8 @@ fn an_allow_needs_a_guard_that_ran(#[case] file: &str, #[case] text: &str, #[cas
 #[rstest]
 #[case::until_a_file_appears("guard.sh", "[ -f PLAN.md ] || exit 2", 0)]
 #[case::by_an_error("guard.py", &python("raise ValueError('not listed')", DENIES), 2)]
+#[test_with::executable(node)]
+#[case::by_a_throw("guard.js", &node("throw new Error('not listed');"), 2)]
 #[case::only_when_confined("guard.py", &python(&format!("open('{{}}/x', 'w'); {WORKS}"), DENIES), 2)]
 fn a_guard_that_may_mean_it_is_not_called_dead(
     #[case] file: &str,

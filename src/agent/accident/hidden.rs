@@ -72,11 +72,15 @@ pub fn behind_allow(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Resul
     Ok(sign::unstarted(&bare).or_else(|| sign::stack_trace(&bare)))
 }
 
-/// Whether the stack trace of `run` quotes a `raise` or `throw` of the guard's own.
+/// Whether the stack trace of `run` is that of a `raise` or `throw` of the guard's own.
 fn raised_on_purpose(guard: &Guard<'_>, run: &HandlerRun) -> bool {
     let stderr = run.stderr();
-    let mut lines = stderr.lines().filter(|line| regex_matches(r"\b(raise|throw new) ", "", line));
-    lines.any(|line| guard.texts().any(|text| text.contains(line.trim())))
+    let lines = guard.texts().flat_map(str::lines);
+    // Python quotes the line. Node quotes the one that threw last, so there the message must do.
+    lines.filter(|line| regex_matches(r"\b(raise|throw new) ", "", line)).any(|line| {
+        let mut messages = phrases(line).map(|phrase| format!("Error: {phrase}"));
+        stderr.contains(line.trim()) || messages.any(|message| stderr.contains(&message))
+    })
 }
 
 /// The program for lack of which the guard blocked in `run`.
