@@ -11,10 +11,6 @@ use crate::workspace::confine;
 use crate::workspace::folder::Folder;
 use crate::workspace::scratch::Scratch;
 
-/// PowerShell then opens no channel for a debugger, and does not optimize code that runs once.
-const QUICK_START: [(&str, &str); 2] =
-    [("POWERSHELL_DIAGNOSTICS_OPTOUT", "1"), ("DOTNET_JITMinOpts", "1")];
-
 pub struct Errand<'a> {
     pub invocation: &'a Invocation,
     pub files: &'a [(String, String)],
@@ -48,12 +44,10 @@ impl Errand<'_> {
         folder: &Folder<'_>,
         start: impl FnOnce(RunOptions<'_>) -> Result<T> + Send,
     ) -> Result<T> {
-        let quick = QUICK_START.map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let env = quick.into_iter().chain(self.env.clone()).collect();
         let options = RunOptions {
             program: &self.invocation.locate(scratch),
             dir: folder.path(),
-            env: &env,
+            env: &self.env,
             timeout: self.timeout,
             // A background job may reach its call after the shell has ended.
             streams: Streams { linger: HANG, ..Streams::default() },

@@ -54,14 +54,17 @@ const NEEDED: &[&str] = &[
     "PSMODULEANALYSISCACHEPATH",
 ];
 
-/// These take a seventh off a short run of PowerShell, and spare bash its locale and its user.
-const QUICK_START: [(&str, &str); 7] = [
+/// PowerShell then opens no channel for a debugger, and does not optimize code that runs once.
+/// bash is spared its locale and its user.
+const QUICK_START: [(&str, &str); 9] = [
     ("DOTNET_EnableDiagnostics", "0"),
     ("DOTNET_EnableWriteXorExecute", "0"),
+    ("DOTNET_JITMinOpts", "1"),
     ("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1"),
     ("DOTNET_TC_CallCounting", "0"),
     ("DOTNET_TieredPGO", "0"),
     ("LC_CTYPE", "C"),
+    ("POWERSHELL_DIAGNOSTICS_OPTOUT", "1"),
     ("SHELL", "/bin/sh"),
 ];
 
