@@ -141,7 +141,7 @@ fn outward(bytes: &[Span], span: Span) -> Span {
 }
 
 fn bears_errexit(text: &str, list: &List) -> bool {
-    let mut bears = true;
+    let mut bears = !text.lines().any(reads_unguarded_status);
     tree::walk(list, &mut |command| {
         bears &= match &command.kind {
             Kind::Arithmetic(_) => false,
@@ -150,4 +150,10 @@ fn bears_errexit(text: &str, list: &List) -> bool {
         };
     });
     bears
+}
+
+/// Under `set -e` a failure would end the step before this line could handle it.
+fn reads_unguarded_status(line: &str) -> bool {
+    let read = ["$?", "${?}", "PIPESTATUS"].iter().filter_map(|name| line.find(name)).min();
+    read.is_some_and(|at| !["||", "trap "].iter().any(|guard| line[..at].contains(guard)))
 }

@@ -42,6 +42,18 @@ fn a_fixed_file_fails_when_its_program_does(
 }
 
 #[rstest]
+#[case("other\ncheck\ncase $? in 0 | 2) ;; *) exit 1 ;; esac")]
+#[case("other\ncheck\nrc=$?\nif [ $rc != 0 ] && [ $rc != 2 ]; then exit $rc; fi")]
+#[case("set -e\nother | cat\ncheck | cat\ncase ${PIPESTATUS[0]} in 0 | 2) ;; *) exit 1 ;; esac")]
+fn a_code_that_the_text_handles_is_not_made_fatal(#[case] text: &str) {
+    let (project, text) = (Project::new(), format!("#!/bin/bash\n{text}\n"));
+    project.write("ci.sh", &text);
+    project.run(&["audit", "ci.sh", "--fix"]).success();
+    assert_ne!(project.read("ci.sh"), text);
+    assert_eq!(status(&project, &["bash", "ci.sh"], 2), 0, "{}", project.read("ci.sh"));
+}
+
+#[rstest]
 fn no_other_byte_changes(#[values("crlf", "bom", "utf-16le")] form: &str) {
     let steps = |end: &str| {
         workflow("ubuntu-latest", &format!("# 한글  \n- run:   |\n    a && b{end}\n    c"))
