@@ -117,6 +117,7 @@ fn a_script_is_judged_as_its_step_calls_it() {
 #[case::computed_options("- run: set $A; a", "a variable holds")]
 #[case::only_one_code("- run: rc=0; a || rc=$?; [ $rc != 1 ]", "not for every code")]
 #[case::status_in_file("- run: (a || echo $? >rc) | cat; [ ! -e rc ]", "kept in a file")]
+#[case::first_job("- run: for i in $A; do ls & wait -n; done; wait", "timing decides")]
 #[case::not_reached("- run: exit 0; make | cat", "no successful run")]
 fn what_is_not_judged_is_named_and_fails_only_under_strict(#[case] step: &str, #[case] why: &str) {
     let project = repository("ubuntu-latest", &format!("{step}\n- run: make"));

@@ -66,6 +66,11 @@ impl Generator {
             }
             _ => false,
         });
+        if args.is_empty() && self.frame.text[..command.span.start].contains("wait -n") {
+            let why =
+                "timing decides which jobs `wait -n` leaves for this, which drops their codes";
+            self.leave_out(&command.span, why);
+        }
         if jobs.is_empty() || jobs.iter().any(substitutes) {
             self.blame_bare_wait(command, context);
         } else if jobs.len() > 1 || is_list {
@@ -126,12 +131,9 @@ impl Generator {
                 edits.push(Edit::replace(command.span.clone(), each));
             }
         }
-        // A job that is killed would then fail the step.
-        if find_word(&self.frame.text, "kill")
-            .chain(find_word(&self.frame.text, "pkill"))
-            .next()
-            .is_some()
-        {
+        // A job that is killed, or that is gone, would then fail the step.
+        let has = |words: &&str| find_word(&self.frame.text, words).next().is_some();
+        if ["kill", "pkill", "wait -n"].iter().any(has) {
             edits.clear();
         }
         self.blame(
