@@ -34,7 +34,7 @@ causes! {
     EMPTY_EXIT = "exit-without-code", Accident, "bare-exit",
         "this `exit` is given no code, so it gives 0";
     RETURN = "return-is-output", Accident, "ps-return-is-output",
-        "`return` prints its value, and sets no exit code";
+        "`return` only adds its value to the output, and sets no exit code";
     WRITE_ERROR = "write-error-goes-on", Accident, "ps-write-error-then-output",
         "`Write-Error` only prints, unless `$ErrorActionPreference` is `Stop`";
     SHADOWED = "code-variable-shadowed", Accident, "ps-code-variable-shadowed",

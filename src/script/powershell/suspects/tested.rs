@@ -32,6 +32,9 @@ impl<'t> Reader<'_, 't> {
         if test.is(Kind::Return) && self.is_unread(test) {
             return Some(self.ends_with(causes::RETURN, test, read));
         }
+        if test.is(Kind::Return) && self.is_checked_by_caller(test) {
+            return Some(suspect(causes::RETURN, test));
+        }
         if flow::is_failure(test) {
             if self.wants_code() {
                 return Some(self.checked(call, suspect(causes::OTHER_CODE, test)));
@@ -189,6 +192,17 @@ impl<'t> Reader<'_, 't> {
                 owner.is(Kind::Function) && self.survey.uses(owner).iter().all(is_alone)
             }
         }
+    }
+
+    /// Whether the step fails by the value of a `return`, which anything else that is printed spoils.
+    fn is_checked_by_caller(self, statement: Node<'t>) -> bool {
+        let function = statement.ancestors().find(|above| above.is(Kind::Function));
+        let is_checked = |used: &Node<'t>| {
+            let test = used.ancestors().find(|above| above.is(Kind::If));
+            let is_condition = |test: &Node| test.first().is_some_and(|first| first.holds(*used));
+            test.filter(is_condition).is_some_and(|test| self.fails(test))
+        };
+        function.is_some_and(|function| self.survey.uses(function).iter().any(is_checked))
     }
 
     /// Puts an `exit` with the status in place of `statement`.
