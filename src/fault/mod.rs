@@ -23,8 +23,9 @@ use self::control::{Control, Search};
 pub use self::fate::{AnyFailure, Caller, Doubt, Fate};
 use self::slice::Part;
 use crate::outcome::Outcome;
+use crate::script::posix::causes::FAILS_OPEN;
 use crate::script::slice::Slice;
-use crate::script::{Goal, Script};
+use crate::script::{Goal, Script, programs};
 use crate::step::Step;
 pub use crate::trial::Fault;
 use crate::trial::{
@@ -240,6 +241,30 @@ impl<'a> Sweep<'a> {
         Ok(None)
     }
 
+    /// The loss where only a search of the call's output fails the step in `trial`. It finds
+    /// nothing after a crash.
+    fn lost_in_search(
+        &self,
+        caller: &dyn Caller,
+        control: &Control,
+        injection: Injection,
+        trial: &Trial,
+    ) -> Result<Option<Fate>, Doubt> {
+        let calls = &self.script.calls;
+        if !calls[injection.call].suspects.iter().any(|suspect| suspect.cause == FAILS_OPEN) {
+            return Ok(None);
+        }
+        let is_search = |&call: &usize| {
+            programs::is_search(&calls[call].words) && times_reached(&control.trial, call) == 0
+        };
+        let Some(search) = trial.events.iter().filter_map(Event::call).find(is_search) else {
+            return Ok(None);
+        };
+        let other = self.run(&control.world.toggled(Switch::Call(search)).with(Some(injection)))?;
+        let is_lost = !caller.notices(&other.finished, injection.fault);
+        Ok(is_lost.then_some(Fate::Lost(other.finished.outcome)))
+    }
+
     fn judge(
         &self,
         caller: &dyn Caller,
@@ -255,6 +280,9 @@ impl<'a> Sweep<'a> {
             return Err(Doubt::Endless);
         }
         let is_noticed = caller.notices(&trial.finished, injection.fault);
+        if is_noticed && let Some(lost) = self.lost_in_search(caller, control, injection, &trial)? {
+            return Ok(lost);
+        }
 
         let later = trial.events[start..].iter().filter_map(|event| match event {
             Event::Chose(choice, _) => {

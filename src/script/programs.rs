@@ -31,6 +31,8 @@ struct Wrapper {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum OnEmptyInput {
     Fails,
+    /// It fails, but first it prints 0.
+    Counts,
     Prints,
     StaysSilent,
 }
@@ -80,28 +82,52 @@ fn is_option(word: &Word) -> bool {
 }
 
 pub fn on_empty_input(words: &[Word]) -> OnEmptyInput {
-    let has_option = |wanted: &str| {
-        words[1..].iter().any(|word| match wanted.strip_prefix('-') {
-            Some(letter) if letter.len() == 1 && !word.text.starts_with("--") => {
-                word.text.starts_with('-') && word.text.contains(letter)
-            }
-            _ => word.text == wanted,
-        })
-    };
     let matches = |entry: &String| {
         let mut options = entry.split(' ');
         options.next() == Some(words[0].program())
-            && (!entry.contains(' ') || options.any(has_option))
+            && (!entry.contains(' ') || options.any(|option| has_option(words, option)))
     };
-    // `grep -v` filters the noise out of what a failing program prints.
-    let filters = words[0].program().ends_with("grep") && has_option("-v");
-    if !filters && PROGRAMS.fail_on_empty_input.iter().any(matches) {
+    if is_filter(words) {
+        OnEmptyInput::StaysSilent
+    } else if is_search(words) && (has_option(words, "-c") || has_option(words, "--count")) {
+        OnEmptyInput::Counts
+    } else if PROGRAMS.fail_on_empty_input.iter().any(matches) {
         OnEmptyInput::Fails
     } else if PROGRAMS.print_on_empty_input.iter().any(matches) {
         OnEmptyInput::Prints
     } else {
         OnEmptyInput::StaysSilent
     }
+}
+
+pub fn is_search(words: &[Word]) -> bool {
+    words.first().is_some_and(|name| name.program().ends_with("grep") || name.program() == "rg")
+}
+
+/// Whether it is a search that only thins out a log. What a failing program prints passes it too,
+/// so it checks nothing.
+pub fn is_filter(words: &[Word]) -> bool {
+    if !is_search(words) {
+        return false;
+    }
+    let patterns = words[1..].iter().map(|word| word.text.to_lowercase());
+    let patterns = Vec::from_iter(patterns.filter(|word| !word.starts_with('-')));
+    let choices = patterns.iter().flat_map(|pattern| pattern.split('|'));
+    let choices = Vec::from_iter(choices.map(|choice| choice.trim_end_matches('\\')));
+    let takes_all = |choice: &&str| ["", ".", ".*", "^", "$"].contains(choice);
+    let takes_failures = |choice: &&str| choice.contains("fail") || choice.contains("error");
+    let takes_both = choices.len() > 1 && choices.iter().any(takes_failures);
+    let is_quiet = has_option(words, "-q") || has_option(words, "--quiet");
+    has_option(words, "-v") || (!is_quiet && (takes_both || choices.iter().any(takes_all)))
+}
+
+fn has_option(words: &[Word], wanted: &str) -> bool {
+    words[1..].iter().any(|word| match wanted.strip_prefix('-') {
+        Some(letter) if letter.len() == 1 && !word.text.starts_with("--") => {
+            word.text.starts_with('-') && word.text.contains(letter)
+        }
+        _ => word.text == wanted,
+    })
 }
 
 #[cfg(all(test, target_os = "linux"))]
@@ -124,6 +150,7 @@ mod tests {
 
     #[rstest]
     #[case("grep -q a")]
+    #[case("grep -c a")]
     #[case("tar -xz")]
     #[case("gunzip")]
     #[case("gzip -dc")]
@@ -146,6 +173,9 @@ mod tests {
     fn a_reader_does_with_empty_input_what_the_table_says(#[case] line: &str) {
         let (words, output) = run(line);
         let real = match output {
+            Output { status, stdout, .. } if !status.success() && stdout == b"0\n" => {
+                OnEmptyInput::Counts
+            }
             Output { status, .. } if !status.success() => OnEmptyInput::Fails,
             Output { stdout, .. } if stdout.is_empty() => OnEmptyInput::StaysSilent,
             _ => OnEmptyInput::Prints,

@@ -21,6 +21,7 @@ _call() {
   fi;
   case $_code:$2:$3:$_input in
     0:fails:*:) return 1 ;;
+    0:counts:*:) echo 0 2>/dev/null || :; return 1 ;;
     0:silent:*:) return 0 ;;
     0:*) { echo U; echo U; } 2>/dev/null || :; return 0 ;;
     hang:*:timeout:*) return 124 ;;

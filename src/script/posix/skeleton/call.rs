@@ -215,6 +215,7 @@ impl Generator {
         let input = match programs::on_empty_input(unwrapped.words) {
             _ if !context.piped => "alone",
             OnEmptyInput::Fails if status == "own" => "fails",
+            OnEmptyInput::Counts if status == "own" => "counts",
             OnEmptyInput::Prints => "prints",
             _ => "silent",
         };

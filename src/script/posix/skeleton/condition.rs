@@ -247,6 +247,7 @@ impl Generator {
     ) -> String {
         let value = self.piece(|own| own.arguments([subject], Quoting::Whole, context));
         self.repurpose(&value.calls, Purpose::Work, Purpose::Value);
+        self.blame_case(subject, arms);
         let mut selector = "if _with 1; then :".to_owned();
         let mut bodies = String::new();
         for (number, (patterns, body)) in arms.iter().enumerate() {

@@ -174,23 +174,6 @@ impl Generator {
         }
     }
 
-    /// The earlier calls whose output `pipeline` searches, in a file or in a variable.
-    pub(super) fn searched_by(&self, pipeline: &Pipeline) -> Vec<usize> {
-        let searches = |name: String| name.ends_with("grep") || name == "rg";
-        if !pipeline.stages.iter().filter_map(Command::name).any(searches) {
-            return Vec::new();
-        }
-        let words = pipeline.stages.iter().flat_map(|stage| {
-            let inputs = stage.redirects.iter().filter(|to| !matches!(to, Redirect::Output(_)));
-            stage.words().iter().chain(inputs.filter_map(Redirect::word))
-        });
-        let files = self.texts(words.clone());
-        let is_logged =
-            |call: &usize| self.calls[*call].streams.files.iter().any(|log| files.contains(log));
-        let logged = (0..self.calls.len()).filter(is_logged);
-        logged.chain(words.flat_map(|word| self.sources(&word.parts))).collect()
-    }
-
     fn send_to(&mut self, calls: &[usize], files: &[String]) {
         for &call in calls {
             let own = &mut self.calls[call].streams.files;
@@ -209,7 +192,7 @@ impl Generator {
         files
     }
 
-    fn texts<'w>(&self, words: impl IntoIterator<Item = &'w Word>) -> Vec<String> {
+    pub(super) fn texts<'w>(&self, words: impl IntoIterator<Item = &'w Word>) -> Vec<String> {
         let texts = words.into_iter().map(|word| word.shown(&self.frame.text).text);
         texts.filter(|text| !text.starts_with('-')).collect()
     }

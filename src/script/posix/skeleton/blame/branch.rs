@@ -1,5 +1,7 @@
 //! Calls whose status chooses a branch: before `&&` and `||`, in `if`, and in loops.
 
+use std::slice::from_ref;
+
 use super::handler::{Handler, leaves_as_it_is};
 use crate::script::edit::Edit;
 use crate::script::posix::causes;
@@ -17,6 +19,7 @@ impl Generator {
         context: Context,
     ) {
         let pipelines = &statement.pipelines;
+        self.blame_tests(statement, context);
         for (index, (pipeline, own)) in
             pipelines.iter().zip(calls).enumerate().filter(|(_, (_, own))| !own.is_empty())
         {
@@ -29,7 +32,7 @@ impl Generator {
                 let is_condition =
                     context.excused || before.ends_with("while") || before.ends_with("until");
                 match !is_condition && later.first().is_none_or(is_fatal) {
-                    true => self.blame_inverted(own, pipeline, &pipeline.span),
+                    true => self.blame_inverted(own, from_ref(pipeline), &pipeline.span),
                     false => self.mark_tested(own),
                 }
                 continue;
@@ -47,7 +50,9 @@ impl Generator {
                 (Some(Handler::Finishes), _) if context.loops > 0 => {
                     self.blame_attempt(own, &next.span)
                 }
-                (Some(Handler::Fails), _) => self.blame_inverted(own, pipeline, &next.span),
+                (Some(Handler::Fails), _) => {
+                    self.blame_inverted(own, from_ref(pipeline), &next.span)
+                }
                 (_, Some(or)) => self.blame_or(statement, calls, index, or),
                 (Some(Handler::Finishes | Handler::Saves), None) => {
                     self.mark_tested(own);
@@ -138,8 +143,11 @@ impl Generator {
         branches: [&[Statement]; 2],
         context: Context,
     ) {
-        let (Some(last), false) = (condition.last(), calls.is_empty()) else { return };
+        let Some(last) = condition.last() else { return };
         let span = command.span.start..last.span.end;
+        if calls.is_empty() {
+            return self.blame_test(&last.pipelines, branches[0], &span);
+        }
         self.blame_errexit_off(calls, &last.span);
         self.mark_tested(calls);
         let [mut on_success, mut on_failure] = branches.map(|branch| self.handler(branch));
@@ -174,7 +182,7 @@ impl Generator {
                 self.blame_handler(calls, &on_failure, &span)
             }
             (Handler::Finishes, _) if context.loops > 0 => self.blame_attempt(calls, &span),
-            (Handler::Fails, _) => self.blame_inverted(calls, &last.pipelines[0], &span),
+            (Handler::Fails, _) => self.blame_inverted(calls, &last.pipelines, &span),
             (Handler::GoesOn | Handler::Saves, Handler::Reports) if is_alternative => {
                 self.blame(calls, causes::HANDLED, &span, [])
             }
@@ -182,26 +190,9 @@ impl Generator {
         }
     }
 
-    fn mark_tested(&mut self, calls: &[usize]) {
+    pub(super) fn mark_tested(&mut self, calls: &[usize]) {
         self.tested.extend(calls);
         self.repurpose(calls, Purpose::Work, Purpose::Condition);
-    }
-
-    /// The step fails when `test` succeeds, as with `if lint | grep -q error`.
-    fn blame_inverted(&mut self, calls: &[usize], test: &Pipeline, span: &Span) {
-        self.mark_tested(calls);
-        let read = self.blamed_on(calls, &[causes::PIPE]);
-        let suspect = self.suspect(causes::FAILS_OPEN, span, []);
-        self.refine(&read, &[causes::PIPE], &suspect);
-        self.repurpose(&read, Purpose::Condition, Purpose::Value);
-        // A failure that the text lets pass was left for this search to find.
-        let excuses = [causes::HANDLED, causes::REPORTED, causes::ERREXIT_OFF];
-        let mut logged = self.blamed_on(&self.searched_by(test), &excuses);
-        logged.retain(|call| !calls.contains(call));
-        self.refine(&logged, &excuses, &suspect);
-        self.repurpose(&logged, Purpose::Work, Purpose::Value);
-        let tested = calls.iter().filter(|call| self.calls[**call].purpose == Purpose::Condition);
-        self.blame(&Vec::from_iter(tested.copied()), causes::HANDLED, span, []);
     }
 
     /// A success ends the loop. The loop says later how that could be mended.

@@ -7,6 +7,9 @@ use crate::script::posix::tree::{self, Command, Kind, Statement};
 /// The usual names of a library's function that ends the script.
 const FAILING: [&str; 4] = ["fail", "die", "abort", "fatal"];
 
+/// Commands that ask a question, so that their failure in a list is an answer.
+pub const QUESTIONS: [&str; 7] = ["[", "test", "command", "type", "hash", "which", "grep"];
+
 /// With the strongest last, since that one speaks for a list.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Handler {
@@ -53,6 +56,7 @@ impl Generator {
     fn handler_of(&self, commands: &[&Command], depth: usize) -> Handler {
         let simple = commands.iter().filter(|command| matches!(command.kind, Kind::Simple { .. }));
         let mut strongest = Handler::Nothing;
+        let mut last_name = String::new();
         for (index, command) in simple.enumerate() {
             let code = command.words().get(1);
             let name = command.name().unwrap_or_default();
@@ -63,9 +67,13 @@ impl Generator {
                     let is_status = code
                         .is_none_or(|code| code.sole().is_some_and(|part| part.is_parameter("?")));
                     let Span { start, end } = command.span;
-                    if !is_status || index == 0 || depth > 0 {
+                    let beside = self.frame.text[..start].trim_end().strip_suffix("||");
+                    let is_test = |text: &str| text.trim_end().ends_with([']', ')']);
+                    let guards_work = beside.is_some_and(|text| !is_test(text))
+                        && !QUESTIONS.contains(&last_name.as_str());
+                    if index == 0 || depth > 0 || (!is_status && !guards_work) {
                         Handler::Fails
-                    } else if self.frame.text[..start].trim_end().ends_with("||") {
+                    } else if beside.is_some() {
                         // It passes on the failure of the command beside it.
                         Handler::GoesOn
                     } else {
@@ -74,7 +82,8 @@ impl Generator {
                 }
                 "false" => Handler::Fails,
                 "break" => Handler::Finishes,
-                "echo" | "printf" | "cat" | "tail" => Handler::Reports,
+                "echo" | "printf" | "cat" | "tail" | "journalctl" | "dmesg" => Handler::Reports,
+                _ if command.words().iter().take(3).any(|word| word.is("logs")) => Handler::Reports,
                 _ => match self.scope.functions.get(&name).filter(|_| depth < 2) {
                     Some(function) => {
                         let mut inner = Vec::new();
@@ -84,6 +93,7 @@ impl Generator {
                     None => Handler::GoesOn,
                 },
             });
+            last_name = name;
         }
         strongest
     }

@@ -5,6 +5,7 @@
 
 mod branch;
 mod handler;
+mod search;
 mod sequence;
 mod words;
 

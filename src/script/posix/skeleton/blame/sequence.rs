@@ -1,6 +1,6 @@
 //! Calls that something else follows: a later statement, or a later stage of a pipeline.
 
-use super::handler::Handler;
+use super::handler::{Handler, QUESTIONS};
 use crate::quote;
 use crate::script::edit::Edit;
 use crate::script::posix::causes;
@@ -8,9 +8,6 @@ use crate::script::posix::skeleton::{Context, Generator, Piece};
 use crate::script::posix::tree::{Command, End, Join, Kind, Pipeline, Statement};
 use crate::script::{Purpose, Span};
 use crate::text::find_word;
-
-/// Commands that ask a question, so that their failure in a list is an answer.
-const QUESTIONS: [&str; 7] = ["[", "test", "command", "type", "hash", "which", "grep"];
 
 impl Generator {
     /// `calls` has those of each statement, and `errexit_off` the `set +e` in force at each.
