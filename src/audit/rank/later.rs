@@ -4,7 +4,7 @@ use super::role::{Role, file_name};
 use super::table::{Line, RANKS, has};
 use super::{Level, Ranking, of_call};
 use crate::finding::Intent;
-use crate::script::{Call, Word};
+use crate::script::{Call, Word, programs};
 
 /// How many of the calls that follow are looked at.
 const REACH: usize = 64;
@@ -35,7 +35,7 @@ impl Ranking<'_> {
         later.any(|(_, (number, later))| is_reported_if_lost(later) || (self.arrives)(number))
     }
 
-    /// Whether `call` is a build, and a checked call goes on to test or install all that it builds.
+    /// Whether `call` is a build, and a checked call goes on to test, install or move all that it builds.
     pub(super) fn is_build_used(&self, call: &Call) -> bool {
         let build = &Line::guessed(&call.words);
         let needs = |later: &Call| needs_build(&Line::guessed(&later.words), build);
@@ -58,7 +58,10 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
     };
     let uses_cmake_build = later.program == "ctest"
         || (later.program == "cmake" && later.arguments.contains(&"--install"));
+    let takes_product = ["mv", "cp"].contains(&later.program.as_str())
+        && later.operands().next().is_some_and(|file| build.operands().last() == Some(file));
     match (build.program.as_str(), &build.arguments[..]) {
+        _ if takes_product && build.operands().any(|word| word == "build") => true,
         ("cmake", ["--build", rest @ ..]) => uses_cmake_build && !rest.contains(&"--target"),
         ("make" | "nmake" | "ninja", _) => uses_cmake_build && build.operands().all(is_setting),
         ("cargo" | "dotnet" | "meson", ["build" | "compile", rest @ ..]) => {
@@ -71,9 +74,8 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
 /// Whether the rest of its pipeline takes the output of `call` for data to check or to sum up.
 pub fn feeds_a_judge(call: &Call) -> bool {
     let readers: Vec<_> = call.streams.readers.iter().map(|words| Line::guessed(words)).collect();
-    let judges = |reader: &Line<'_>| {
-        let only_filters = reader.program.ends_with("grep") && reader.arguments.contains(&"-v");
-        (RANKS.verifiers.take(reader) && !only_filters)
+    let judges = |(reader, words): (&Line<'_>, &Vec<Word>)| {
+        (RANKS.verifiers.take(reader) && !programs::is_filter(words))
             || (RANKS.summaries.take(reader) && call.streams.files.is_empty())
     };
     let own = Line::guessed(&call.words);
@@ -82,7 +84,7 @@ pub fn feeds_a_judge(call: &Call) -> bool {
     // In `pack | pack -t`, a program reads back its own format.
     let is_round_trip =
         stages.windows(2).any(|pair| pair[0].starts_with(pair[1]) || pair[1].starts_with(pair[0]));
-    is_round_trip || readers.iter().any(judges)
+    is_round_trip || readers.iter().zip(&call.streams.readers).any(judges)
 }
 
 fn is_reported_if_lost(call: &Call) -> bool {

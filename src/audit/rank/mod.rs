@@ -1,6 +1,8 @@
 //! Says how much a lost failure matters: by what the call is for, what follows it, and where it
 //! stands. These are guesses from names, so they set only the level and never whether it is lost.
 
+mod botched;
+mod callee;
 mod later;
 mod library;
 mod place;
@@ -48,13 +50,15 @@ impl Ranking<'_> {
             return Level::Note;
         }
         let role = Role::of(call);
-        let is_judged_by_log = cause == causes::FAILS_OPEN && role == Role::Main;
+        let is_searched = call.suspects.iter().any(|suspect| suspect.cause == causes::FAILS_OPEN);
+        let is_judged_by_log = is_searched && role == Role::Main;
         let own = match of_call(call) {
             // Its output is read as a value, but only to give a verdict on the work.
             Level::Warning if is_judged_by_log && !self.is_missed_later(call, role) => Level::Error,
             own => own,
         };
-        match own.min(of_cause(cause, call)) {
+        let is_botched = role == Role::Main && self.is_meant_to_fail(cause, call);
+        match own.min(if is_botched { Level::Error } else { of_cause(cause, call) }) {
             Level::Error if self.matters_little(cause, call, role) => Level::Warning,
             level => level,
         }
@@ -62,7 +66,10 @@ impl Ranking<'_> {
 
     fn matters_little(&self, cause: &Cause, call: &Call, role: Role) -> bool {
         let is_run_by_hand = || place::is_run_by_hand(self.read, self.step, self.leg);
-        if role == Role::Shows || self.may_be_caught_by_library(cause, call) {
+        if role == Role::Shows
+            || self.may_be_caught_by_library(cause, call)
+            || self.fails_by_throwing(call, role)
+        {
             return true;
         }
         if role == Role::Main {
