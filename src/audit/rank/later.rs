@@ -30,15 +30,23 @@ impl Ranking<'_> {
                 || (verifies && call.streams.files.iter().any(|file| names(later, file)))
                 || products.iter().any(|product| uses(later, product))
                 || installs(call, later)
+                || initializes(call, later)
         };
         let mut later = self.after(call).enumerate().filter(needs);
         later.any(|(_, (number, later))| is_reported_if_lost(later) || (self.arrives)(number))
     }
 
-    /// Whether `call` is a build, and a checked call goes on to test, install or move all that it builds.
+    /// Whether `call` is a build, and a checked call needs all that it builds.
     pub(super) fn is_build_used(&self, call: &Call) -> bool {
         let build = &Line::guessed(&call.words);
-        let needs = |later: &Call| needs_build(&Line::guessed(&later.words), build);
+        let compiles = RANKS.compilers.take(build);
+        let builds = compiles || build.verbs().any(|verb| verb == "build");
+        let products = if builds { products(call, Role::Main) } else { Vec::new() };
+        let needs = |later: &Call| {
+            needs_build(&Line::guessed(&later.words), build)
+                || (compiles && starts_product(later, build))
+                || products.iter().any(|product| uses(later, product))
+        };
         self.after(call).any(|(number, later)| needs(later) && (self.arrives)(number))
     }
 
@@ -69,6 +77,13 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+/// A compiler names its program after a source file, unless it is told another name.
+fn starts_product(later: &Call, build: &Line<'_>) -> bool {
+    let name = &later.words[0];
+    let stem = |word| file_name(word).split('.').next();
+    name.text.contains(['/', '\\']) && build.operands().any(|word| stem(word) == stem(&name.text))
 }
 
 /// Whether the rest of its pipeline takes the output of `call` for data to check or to sum up.
@@ -133,4 +148,10 @@ fn installs(call: &Call, later: &Call) -> bool {
     let mut packages = packages.filter_map(|package| package.split(['=', '@']).next());
     packages
         .any(|package| package == later.program || later.operands().take(2).any(|it| it == package))
+}
+
+/// As `terraform init` does for `terraform plan`.
+fn initializes(call: &Call, later: &Call) -> bool {
+    let line = Line::guessed(&call.words);
+    line.verbs().next() == Some("init") && line.program == Line::guessed(&later.words).program
 }

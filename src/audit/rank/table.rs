@@ -21,6 +21,7 @@ pub struct Ranks {
     pub polls: Patterns,
     pub main_work: Patterns,
     pub main_words: Vec<String>,
+    pub compilers: Patterns,
     pub runners: Patterns,
     pub downloads: Patterns,
     pub unpacks: Patterns,

@@ -241,6 +241,12 @@ fn a_test_that_the_text_means_to_fail_by_is_an_error(#[case] text: &str, #[case]
 #[case("cargo -V | cat", "none")]
 #[case("go build app\nmv app dist", "warning")]
 #[case("go build app\nmv other dist", "error")]
+#[case("cl app.c\n./app.exe", "warning")]
+#[case("cl app.c\n./other.exe", "error")]
+#[case("cc -o app a.c\n./app || true", "error")]
+#[case("packer build --output-dir out\ninstaller ./out", "warning")]
+#[case("pytest -o out\ninstaller ./out", "error")]
+#[case("vault init\nvault store", "warning")]
 fn a_build_or_a_test_is_told_from_its_likes(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
 }
