@@ -2,14 +2,18 @@
 
 use super::judge::{FAULT, Judge, goal};
 use super::rank::{self, Level};
+use super::read::image::Image;
 use super::read::leg::Leg;
 use super::read::step::{self as read, Host, HostEdit, Reach};
 use super::report::FileFix;
 use crate::fault::{AnyFailure, Sweep};
-use crate::finding::Finding;
+use crate::finding::{Finding, Fix};
 use crate::fix::Prover;
 use crate::script::Call;
-use crate::script::edit::Edit;
+use crate::script::edit::{self, Edit};
+
+/// How the engine gives a pipeline `pipefail` where the shell may lack it.
+const IN_BASH: &str = "bash -o pipefail -c";
 
 impl Judge<'_> {
     /// The finding's own fix, if it harms none of the step's other legs.
@@ -20,15 +24,45 @@ impl Judge<'_> {
         finding: &Finding,
     ) -> Option<FileFix> {
         let fix = finding.fix.as_ref()?;
-        let mut others = step.legs.iter().filter(|other| other.start != leg.start);
-        if !others.all(|other| self.keeps_verdicts(step, other, &fix.text, other)) {
-            return None;
-        }
+        let needs_bash = fix.text.matches(IN_BASH).count() > step.text.matches(IN_BASH).count();
+        let edits = if needs_bash && !step.has_bash() {
+            self.without_bash(step, leg, finding, fix)?
+        } else {
+            let mut others = step.legs.iter().filter(|other| other.start != leg.start);
+            let is_safe = others.all(|other| self.proves(step, other, &fix.text, other, &[]));
+            is_safe.then(|| fix.edits.clone())?
+        };
         Some(FileFix {
             advice: fix.advice.clone(),
-            edits: step.text.file_edits(&fix.edits).ok()?,
+            edits: step.text.file_edits(&edits).ok()?,
             is_shared: false,
         })
+    }
+
+    /// The edits of `fix` with a subshell for each bash, where the step's own `sh` has `pipefail`.
+    fn without_bash(
+        &self,
+        step: &read::Step,
+        leg: &Leg,
+        finding: &Finding,
+        fix: &Fix,
+    ) -> Option<Vec<Edit>> {
+        let in_subshell = |edit: &Edit| match edit.text.starts_with(IN_BASH) {
+            true => vec![
+                Edit::insert(edit.span.start, "(set -o pipefail; "),
+                Edit::insert(edit.span.end, ")"),
+            ],
+            false => vec![edit.clone()],
+        };
+        let edits: Vec<_> = fix.edits.iter().flat_map(in_subshell).collect();
+        let text = edit::apply(&step.text, &edits)?;
+        let is_proved = |own: &Leg| {
+            let targets = if own.start == leg.start { &finding.calls[..] } else { &[] };
+            self.proves(step, own, &text, &own.clone().able_to_run(&text), targets)
+        };
+        let fits =
+            step.image == Image::Busybox && !edits.iter().any(|edit| edit.text.contains(IN_BASH));
+        (fits && step.legs.iter().all(is_proved)).then_some(edits)
     }
 
     pub(super) fn host_fix(
@@ -62,7 +96,7 @@ impl Judge<'_> {
                 && other.text.lines().any(|line| {
                     line.contains("echo") && line.trim_end_matches('\\').contains('\\')
                 });
-            !changes_echo && legs.all(|own| self.keeps_verdicts(other, own, text, &edit.leg))
+            !changes_echo && legs.all(|own| self.proves(other, own, text, &edit.leg, &[]))
         };
         let is_safe = is_proved && self.read.steps.iter().filter(is_reached).all(is_unharmed);
         is_safe.then(|| FileFix {
@@ -72,15 +106,28 @@ impl Judge<'_> {
         })
     }
 
-    /// Whether no call of `step` on `leg` is worse off as `text` on `new_leg`.
-    fn keeps_verdicts(&self, step: &read::Step, leg: &Leg, text: &str, new_leg: &Leg) -> bool {
+    /// Whether `text` on `new_leg` mends `targets`, and leaves no call of `step` on `leg` worse off.
+    fn proves(
+        &self,
+        step: &read::Step,
+        leg: &Leg,
+        text: &str,
+        new_leg: &Leg,
+        targets: &[Call],
+    ) -> bool {
         let compared = self.launched(&step.text, leg, |before| {
             let sweep = &Sweep::new(self.lab, before, goal(step), &AnyFailure).ok()?;
             sweep.limit_work();
-            // Nobody asked for this step to change, so a harmless failure must stay harmless.
-            let is_harmless = &|call: &Call| rank::of_call(call) == Level::Note;
+            // Where nobody asked for the step to change, a harmless failure must stay harmless.
+            let is_harmless = &|call: &Call| match targets {
+                [] => rank::of_call(call) == Level::Note,
+                _ => rank::may_fail(call),
+            };
             let prover = Prover { sweep, fault: &|_| FAULT, is_harmless, fit: &Some };
-            self.launched(text, new_leg, |after| prover.proves(after, &[])).ok()
+            let calls = sweep.script.calls.iter().enumerate();
+            let mended = calls.filter(|(_, call)| targets.iter().any(|own| own.span == call.span));
+            let mended: Vec<_> = mended.map(|(number, _)| number).collect();
+            self.launched(text, new_leg, |after| prover.proves(after, &mended)).ok()
         });
         matches!(compared, Ok(Some(true)))
     }

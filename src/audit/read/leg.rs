@@ -212,9 +212,9 @@ impl Leg {
     }
 
     /// An `sh` that is asked for `pipefail` is not Debian's old dash, which would stop at once.
-    pub(super) fn able_to_run(mut self, text: &str) -> Self {
+    pub fn able_to_run(mut self, text: &str) -> Self {
         let flags = &self.start.flags;
-        let asks = text.contains("pipefail")
+        let asks = text.lines().any(asks_for_pipefail)
             || flags.iter().any(|flag| *flag != Flag::Errexit && !flag.arguments().is_empty());
         if self.start.shell == "sh" && asks {
             self.start.shell = "bash";
@@ -223,6 +223,16 @@ impl Leg {
         }
         self
     }
+}
+
+/// A comment does not ask the shell that reads `line`, nor does an option of a bash that it starts.
+fn asks_for_pipefail(line: &str) -> bool {
+    line.match_indices("pipefail").any(|(at, _)| {
+        let before = &line[..at];
+        let command = before.rsplit([';', '&', '|', '(', '\'', '"']).next().unwrap_or_default();
+        !before.trim_start().starts_with('#')
+            && !command.split_whitespace().any(|word| word == "#" || word.ends_with("bash"))
+    })
 }
 
 /// The system that a runner's label, an image or a pool names.

@@ -10,6 +10,7 @@ pub mod file;
 mod github;
 mod gitlab;
 pub mod ignores;
+pub mod image;
 mod kind;
 pub mod leg;
 mod make;
@@ -93,6 +94,7 @@ pub fn repository(paths: &[PathBuf]) -> Read {
     azure::read(&azure, &loader, &mut read);
     make::read(&make, &loader, &mut read);
     read.tidy();
+    image::pass_on(&mut read);
     read
 }
 
@@ -162,6 +164,7 @@ impl Read {
                 Occupied(mut entry) => {
                     let first = entry.get_mut();
                     first.tolerated = first.tolerated.and(step.tolerated);
+                    first.image = first.image.and(step.image);
                     for leg in step.legs {
                         if first.legs.iter().all(|known| known.start != leg.start) {
                             first.legs.push(leg);

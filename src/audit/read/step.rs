@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::file::{FileEdit, Spot};
+use super::image::Image;
 use super::leg::Leg;
 use super::text::Text;
 use crate::script::Language;
@@ -23,6 +24,8 @@ pub struct Step {
     /// The setting by which the host lets the step fail, as the file spells it.
     pub tolerated: Option<&'static str>,
     pub when: When,
+    /// What it runs in, as far as a fix needs to know.
+    pub image: Image,
     /// Its working folder, as an absolute path. Nothing is ever run there.
     pub folder: PathBuf,
     /// Changes to the host's settings that may mend it, with the least first.
@@ -89,6 +92,7 @@ impl Step {
             names: Vec::new(),
             tolerated: None,
             when: When::OnSuccess,
+            image: Image::WithBash,
             host_edits: Vec::new(),
         }
     }

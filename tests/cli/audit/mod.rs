@@ -9,6 +9,8 @@ mod formats;
 #[cfg(unix)]
 mod harmless;
 #[cfg(unix)]
+mod images;
+#[cfg(unix)]
 mod kinds;
 #[cfg(unix)]
 mod levels;

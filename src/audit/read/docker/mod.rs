@@ -11,6 +11,7 @@ use self::instruction::{Instruction, next_instruction};
 use super::Read;
 use super::command::{self, Command, Mode};
 use super::file::{File, FileEdit};
+use super::image::Image;
 use super::leg::{Flag, Leg, Start, system_named};
 use super::step::{Host, HostEdit, Reach, Step};
 use super::text::{Bare, Text};
@@ -54,8 +55,7 @@ pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
             "FROM" => {
                 stages.extend(stage.name.clone().map(|name| (name, stage)));
                 let written = words.first().copied().unwrap_or_default();
-                let default = defaults.get(written.trim_matches(['$', '{', '}']));
-                let image = default.cloned().unwrap_or_else(|| written.to_lowercase());
+                let image = filled(written, &defaults).to_lowercase();
                 stage = stages.get(&image).cloned().unwrap_or(Stage { image, ..Stage::default() });
                 stage.name = words.get(2).map(|name| name.to_lowercase());
             }
@@ -79,6 +79,23 @@ pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
     Ok(())
 }
 
+/// `written` with the default of each `ARG` that has one.
+fn filled(written: &str, defaults: &HashMap<String, String>) -> String {
+    let mut parts = written.split('$');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(part.len());
+        let braced = part.strip_prefix('{').and_then(|rest| rest.split_once('}'));
+        let (name, rest) = braced.unwrap_or(part.split_at(end));
+        // No image has a longer name, and many uses of a long default would fill the memory.
+        match defaults.get(name).filter(|value| text.len() + value.len() < 1024) {
+            Some(value) => text.extend([value, rest]),
+            None => text.extend(["$", part]),
+        }
+    }
+    text
+}
+
 /// `None` for a program that is started with no shell.
 fn step(run: &Instruction, stage: &Stage, os: Os) -> Result<Option<Step>, String> {
     let file = &run.spot.file;
@@ -97,6 +114,7 @@ fn step(run: &Instruction, stage: &Stage, os: Os) -> Result<Option<Step>, String
     let mut step = Step::new(Host::Docker, run.spot.clone(), text, leg);
     step.names.extend(stage.name.clone());
     step.folder = file.folder().to_owned();
+    step.image = Image::named(&stage.image);
     if of_stage && start.language() == Language::Posix && !start.flags.contains(&Flag::Pipefail) {
         step.host_edits.extend(with_pipefail(&step, stage, start));
     }
@@ -155,10 +173,9 @@ fn own_shell(run: &Instruction) -> Result<Option<(Text, Start)>, String> {
 
 /// A `SHELL` line before the step. Alpine has no bash, but its ash has the option.
 fn with_pipefail(step: &Step, stage: &Stage, start: Start) -> Option<HostEdit> {
-    let small = ["alpine", "busybox"].iter().any(|name| stage.image.contains(name));
     let (path, shell) = match start.shell {
-        "sh" if small => ("/bin/ash", "sh"),
-        "sh" => ("/bin/bash", "bash"),
+        "sh" if step.image == Image::Busybox => ("/bin/ash", "sh"),
+        "sh" if step.image == Image::WithBash => ("/bin/bash", "bash"),
         "bash" => {
             (stage.shell.as_ref()?.first().filter(|path| path.ends_with("bash"))?.as_str(), "bash")
         }

@@ -13,6 +13,7 @@ use self::expression::{Value, Values};
 use self::matrix::Combination;
 use self::to_bash::{naming_bash, suits_bash};
 use super::Read;
+use super::image::Image;
 use super::leg::{Leg, Start, system_named};
 use super::step::{Host, HostEdit, Reach, Step, When};
 use super::text::Text;
@@ -98,13 +99,14 @@ fn read_job(job: &Node, id: &str, runners: &[Runner<'_>], read: &mut Read) {
             let Some(os) = runner.system_for(node) else { continue };
             called |= runner.inputs.is_some();
             let tolerated = runner.tolerates(node, os);
+            let image = runner.image(os);
             for start in runner.starts(node, os) {
-                if !seen.insert((start.clone(), tolerated)) {
+                if !seen.insert((start.clone(), tolerated, image)) {
                     continue;
                 }
                 match start {
                     Ok(start) => {
-                        steps.push(Step { tolerated, ..runner.step(node, &text, start, os) })
+                        steps.push(Step { tolerated, image, ..runner.step(node, &text, start, os) })
                     }
                     Err(why) => read.skip(spot.clone(), why),
                 }
@@ -205,13 +207,27 @@ impl Runner<'_> {
         step.str_at(key).or(default(self.job)).or(default(self.top))
     }
 
+    /// The images that the job's container may have. An empty name means no container.
+    fn containers(&self, os: Os) -> Values {
+        let container = self.job.get("container");
+        let image = container.and_then(|container| container.str().or(container.str_at("image")));
+        self.fill(image.unwrap_or_default(), Some(os))
+    }
+
+    fn image(&self, os: Os) -> Image {
+        // Whoever uses an action chooses its container.
+        if self.top.get("runs").is_some() {
+            return Image::Unknown;
+        }
+        let image = |name: &Value| match name.text() {
+            _ if !name.may_be_true() => Image::WithBash,
+            name => name.map_or(Image::Unknown, Image::named),
+        };
+        self.containers(os).iter().map(image).reduce(Image::and).unwrap_or(Image::Unknown)
+    }
+
     fn starts(&self, step: &Node, os: Os) -> Vec<Result<Start, String>> {
-        let image = self
-            .job
-            .get("container")
-            .and_then(|container| container.str().or(container.str_at("image")));
-        let in_container =
-            image.is_some_and(|image| self.fill(image, Some(os)).iter().any(Value::may_be_true));
+        let in_container = self.containers(os).iter().any(Value::may_be_true);
         let mut shells = self.fill(self.setting(step, "shell").unwrap_or_default(), Some(os));
         if shells.len() > 1 {
             shells.retain(|shell| shell.text().is_some());

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use self::pipeline::{Job, Pipeline};
 use super::Read;
 use super::file::Spot;
+use super::image::Image;
 use super::leg::{Leg, Start, system_named};
 use super::step::{Host, Step, When};
 use super::text::Text;
@@ -129,18 +130,23 @@ impl<'p> Reader<'p> {
             .collect()
     }
 
+    fn image(&self, job: &Job<'p>) -> Image {
+        let Some(image) = self.setting(job, "image") else { return Image::WithBash };
+        let written = image.str().or(image.str_at("name")).unwrap_or_default();
+        let Some(name) = variables_in(written).last() else { return Image::named(written) };
+        let filled = self.variable(job, name).into_iter().map(|value| {
+            written.replace(&format!("${{{name}}}"), value).replace(&format!("${name}"), value)
+        });
+        filled.map(|name| Image::named(&name)).reduce(Image::and).unwrap_or(Image::named(written))
+    }
+
     /// The systems that the job's tags name, or else its image.
     fn systems(&self, job: &Job<'p>) -> Result<BTreeSet<Os>> {
         for key in ["tags", "image"] {
             let Some(setting) = self.setting(job, key) else { continue };
             let mut systems = BTreeSet::new();
             for label in self.pipeline.items(setting)?.into_iter().flat_map(Node::leaves) {
-                let names = label.split('$').skip(1).filter_map(|rest| {
-                    rest.trim_start_matches('{')
-                        .split(|c: char| !c.is_alphanumeric() && c != '_')
-                        .next()
-                });
-                let of_values: Vec<_> = names
+                let of_values: Vec<_> = variables_in(label)
                     .flat_map(|name| self.variable(job, name))
                     .filter_map(system_named)
                     .collect();
@@ -224,6 +230,7 @@ impl<'p> Reader<'p> {
                 self.read.steps.push(Step {
                     tolerated,
                     when,
+                    image: self.image(&job),
                     names: vec![name.to_owned()],
                     ..step
                 });
@@ -292,6 +299,13 @@ impl<'p> Reader<'p> {
         };
         Ok(systems.into_iter().map(step).collect())
     }
+}
+
+/// The names of the variables that `text` uses.
+fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split('$').skip(1).filter_map(|rest| {
+        rest.trim_start_matches('{').split(|c: char| !c.is_alphanumeric() && c != '_').next()
+    })
 }
 
 fn joined(items: &[&Node], between: &str, language: Language) -> Text {
