@@ -18,7 +18,7 @@ pub fn apply(losses: &[Loss]) -> Result<Vec<Loss>> {
     let mut relaunched = HashSet::new();
     let mut cured = Vec::new();
     let mut losses: Vec<_> = losses.iter().filter(|loss| loss.level > Level::Note).collect();
-    losses.sort_by_key(|loss| loss.fix.as_ref().is_none_or(|fix| !fix.is_shared));
+    losses.sort_by_key(|loss| loss.fix.as_ref().is_none_or(|fix| fix.relaunches.is_empty()));
     for loss in losses {
         let Some(fix) = &loss.fix else { continue };
         let fits = fix.edits.iter().all(|new| {
@@ -29,9 +29,7 @@ pub fn apply(losses: &[Loss]) -> Result<Vec<Loss>> {
         if !fits || relaunched.contains(&loss.step.file.path) || !steps.insert(loss.step.key()) {
             continue;
         }
-        if fix.is_shared {
-            relaunched.insert(&loss.step.file.path);
-        }
+        relaunched.extend(&fix.relaunches);
         for new in &fix.edits {
             by_file
                 .entry(&new.file.path)

@@ -7,6 +7,7 @@
 mod accept;
 mod callers;
 mod cure;
+mod excused;
 mod judge;
 pub mod rank;
 pub mod read;
@@ -108,7 +109,8 @@ impl Audit {
                 return Report::default();
             };
             let _busy = lab.busy();
-            let part = judge.judge(&read.steps[*index], leg);
+            let mut part = judge.judge(&read.steps[*index], leg);
+            part.losses.extend(judge.excused(&read.steps[*index], leg));
             progress(legs.len());
             part
         });

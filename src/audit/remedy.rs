@@ -35,7 +35,7 @@ impl Judge<'_> {
         Some(FileFix {
             advice: fix.advice.clone(),
             edits: step.text.file_edits(&edits).ok()?,
-            is_shared: false,
+            relaunches: Vec::new(),
         })
     }
 
@@ -75,11 +75,11 @@ impl Judge<'_> {
     ) -> Option<FileFix> {
         let is_proved =
             self.launched(&edit.text, &edit.leg, |edited| prover.proves(edited, targets)).ok()?;
-        let is_reached = |other: &&read::Step| match edit.reach {
+        let is_reached = |other: &&read::Step| match &edit.reach {
+            Reach::Files(paths) => paths.contains(&other.spot.file.path),
             _ if other.spot.file.path != step.spot.file.path => false,
             Reach::Step => other.spot.offset == step.spot.offset,
             Reach::Later => other.spot.offset >= step.spot.offset,
-            Reach::File => true,
         };
         let is_unharmed = |other: &read::Step| {
             let mut legs = other
@@ -102,7 +102,11 @@ impl Judge<'_> {
         is_safe.then(|| FileFix {
             advice: edit.advice.to_owned(),
             edits: vec![edit.edit.clone()],
-            is_shared: edit.reach != Reach::Step,
+            relaunches: match &edit.reach {
+                Reach::Step => Vec::new(),
+                Reach::Later => vec![step.spot.file.path.clone()],
+                Reach::Files(paths) => paths.to_vec(),
+            },
         })
     }
 

@@ -1,5 +1,7 @@
 //! What an audit found, with every place as a place in a file.
 
+use std::path::PathBuf;
+
 use indexmap::IndexMap;
 
 use super::rank::Level;
@@ -66,8 +68,8 @@ pub struct Place {
 pub struct FileFix {
     pub advice: String,
     pub edits: Vec<FileEdit>,
-    /// It changes how other steps of its file are launched.
-    pub is_shared: bool,
+    /// The files in which it changes how other steps are launched.
+    pub relaunches: Vec<PathBuf>,
 }
 
 impl Place {

@@ -33,6 +33,7 @@ use indexmap::map::Entry::{Occupied, Vacant};
 use self::file::{File, Spot};
 use self::ignores::Ignore;
 use self::kind::Kind;
+pub use self::make::ignores_errors;
 use self::step::{Host, Step, Unjudged};
 use self::walk::{Entry, Loader};
 use self::yaml::Node;

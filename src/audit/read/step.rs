@@ -1,6 +1,7 @@
 //! What a reader gives: steps, and what it could not make a step of.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::file::{FileEdit, Spot};
 use super::image::Image;
@@ -65,14 +66,14 @@ pub struct HostEdit {
 }
 
 /// Which steps a host edit changes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Reach {
     /// This one, on all its legs.
     Step,
     /// This one and the later ones of its Dockerfile stage.
     Later,
-    /// Every recipe of its Makefile.
-    File,
+    /// Every recipe of these files, which are a Makefile and all that it includes.
+    Files(Arc<[PathBuf]>),
 }
 
 #[derive(Clone, Debug)]

@@ -15,6 +15,8 @@ mod kinds;
 #[cfg(unix)]
 mod levels;
 #[cfg(unix)]
+mod make;
+#[cfg(unix)]
 mod manual;
 
 use predicates::str::contains;

@@ -1,11 +1,12 @@
 //! Expands make's variables and functions. What needs a program or the disk stays unknown.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use super::super::file::Spot;
 use super::super::text::unset::{Names, PREFIX};
 use super::super::text::{Relation, Text};
 use super::functions;
-use super::syntax::{joined_lines, reference_end, split_arguments};
+use super::syntax::{after, joined_lines, reference_end, split_arguments};
 use crate::error::{Error, Result};
 use crate::script::Span;
 
@@ -38,6 +39,8 @@ pub struct Expander {
     pub variables: HashMap<String, Variable>,
     /// What `$(eval)` was given, for the parser.
     pub evaluated: Vec<Text>,
+    /// The commands whose output make takes, by the unset variable that stands for it.
+    pub commands: BTreeMap<String, (Spot, String)>,
     names: Names,
     /// The variables that are being expanded.
     open: Vec<String>,
@@ -87,6 +90,9 @@ impl Expander {
                 _ => text.slice(start + 1..end),
             };
             let value = self.reference(&inner)?;
+            if let Some(command) = after(&inner, "shell").filter(|_| value.is_none()) {
+                self.output_of(&text[start..end], &command);
+            }
             self.place(value, text, start..end, inner.starts_with("foreach"), &mut out)?;
             if out.len() > LINE_LIMIT {
                 self.charge(&out, text)?;
@@ -94,6 +100,19 @@ impl Expander {
         }
         out.push_part(text, copied..text.len());
         Ok(out)
+    }
+
+    /// The unset variable for `written`, which gives the output of `command`.
+    pub fn output_of(&mut self, written: &str, command: &Text) -> String {
+        let name = format!("${{{}}}", self.names.of(written));
+        if !command.is_empty() && !self.commands.contains_key(&name) {
+            // The command is only looked at, so it must leave no trace and raise no error.
+            let evaluated = self.evaluated.len();
+            let shown = self.expand(command).unwrap_or_else(|_| command.clone());
+            self.evaluated.truncate(evaluated);
+            self.commands.insert(name.clone(), (command.spot(0), shown.to_string()));
+        }
+        name
     }
 
     /// A word is shown where it is used, and commands where they are written.
@@ -111,7 +130,7 @@ impl Expander {
             return Ok(());
         };
         self.charge(&value, text)?;
-        if !value.contains([';', '|', '&', '\n']) {
+        if !has_operator(&value) {
             out.push_for(&value, Relation::Value, text, span);
             return Ok(());
         }
@@ -177,9 +196,12 @@ impl Expander {
             }
             ("if", [condition, then, otherwise @ ..]) => {
                 let condition = self.expand(condition)?;
-                // Where the condition is unknown and there is one branch, that branch may run.
+                // Where the condition is unknown, the branch that can lose more may run.
+                let loses_more = otherwise
+                    .first()
+                    .is_none_or(|other| has_operator(then) && !has_operator(other));
                 let holds = !known(&condition).trim().is_empty()
-                    || (otherwise.is_empty() && !condition.trim().is_empty());
+                    || (loses_more && !condition.trim().is_empty());
                 let branch = if holds { Some(then) } else { otherwise.first() };
                 branch.map_or(Ok(Text::default()), |branch| self.expand(branch)).map(Some)
             }
@@ -258,6 +280,11 @@ impl Expander {
             };
         }
     }
+}
+
+/// Whether `value` may join several commands.
+pub fn has_operator(value: &str) -> bool {
+    value.contains([';', '|', '&', '\n'])
 }
 
 /// A value that make works out at `place`.

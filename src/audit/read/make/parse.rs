@@ -1,7 +1,4 @@
 //! Reads a Makefile's variables and rules.
-//!
-//! Conditionals choose the variables' values as a plain `make` on Linux would. The recipes of every
-//! branch are kept, since another command line may run them.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -10,8 +7,10 @@ use std::sync::Arc;
 use super::super::file::{File, Spot};
 use super::super::text::{Bare, Text};
 use super::super::walk::{Loader, joined};
-use super::expand::{Expander, Variable, known};
-use super::syntax::{after, find_outside, joined_lines, logical_lines, split_arguments};
+use super::branches::{Branch, Untaken};
+use super::conditional::Conditional;
+use super::expand::{Expander, Variable, known, made};
+use super::syntax::{after, find_outside, joined_lines, logical_lines};
 use crate::error::Result;
 
 const DEPTH_LIMIT: usize = 32;
@@ -29,16 +28,15 @@ pub struct Rule {
 pub struct Assignment {
     pub name: String,
     operator: String,
-    value: Text,
+    pub value: Text,
     /// A target does not pass it on to its prerequisites.
     pub is_private: bool,
 }
 
-struct Conditional {
-    holds: bool,
-    /// This branch or an earlier one holds.
-    decided: bool,
-    tests_windows: bool,
+impl Assignment {
+    pub fn sets_shell(&self) -> bool {
+        ["SHELL", ".SHELLFLAGS"].contains(&&*self.name)
+    }
 }
 
 pub struct Makefile<'l> {
@@ -52,13 +50,18 @@ pub struct Makefile<'l> {
     pub specific: Vec<(Vec<String>, Assignment)>,
     /// The last line that sets `SHELL` or `.SHELLFLAGS`.
     pub last_setting: Option<Spot>,
+    /// A conditional chooses its shell, or it includes a file that was not read.
+    pub may_vary: bool,
+    pub untaken: Vec<Untaken>,
+    /// The branches to take, whatever their conditions say.
+    pub forced: Vec<Branch>,
     pub prefix: char,
-    conditionals: Vec<Conditional>,
+    pub conditionals: Vec<Conditional>,
     in_rule: bool,
 }
 
 impl<'l> Makefile<'l> {
-    pub fn new(file: &File, loader: &'l Loader) -> Self {
+    pub fn new(file: &File, loader: &'l Loader, forced: Vec<Branch>) -> Self {
         Self {
             loader,
             folder: file.folder().to_owned(),
@@ -68,6 +71,9 @@ impl<'l> Makefile<'l> {
             rules: Vec::new(),
             specific: Vec::new(),
             last_setting: None,
+            may_vary: false,
+            untaken: Vec::new(),
+            forced,
             prefix: '\t',
             conditionals: Vec::new(),
             in_rule: false,
@@ -127,10 +133,6 @@ impl<'l> Makefile<'l> {
         Ok(())
     }
 
-    fn is_active(&self) -> bool {
-        self.conditionals.iter().all(|conditional| conditional.holds)
-    }
-
     fn add_recipe(&mut self, line: &Text) {
         // make drops the tab of a continued line, and leaves the backslash to the shell.
         let mut recipe = Text::default();
@@ -140,58 +142,10 @@ impl<'l> Makefile<'l> {
             copied = at + found.len();
         }
         recipe.push_part(line, copied..line.len());
-        let windows = self.conditionals.iter().any(|branch| branch.tests_windows && !branch.holds);
+        let windows = self.is_for_windows();
         if let Some(rule) = self.rules.last_mut() {
             rule.lines.push((recipe, windows));
         }
-    }
-
-    /// Whether `line` is a part of a conditional.
-    fn conditional(&mut self, line: &Text) -> Result<bool> {
-        if after(line, "endif").is_some() {
-            self.conditionals.pop();
-            return Ok(true);
-        }
-        let otherwise = after(line, "else");
-        let test = otherwise.as_ref().unwrap_or(line);
-        let found = ["ifeq", "ifneq", "ifdef", "ifndef"]
-            .into_iter()
-            .find_map(|word| Some((word, after(test, word)?)));
-        let holds = match found {
-            None if otherwise.is_none() => return Ok(false),
-            None => true,
-            Some((word @ ("ifdef" | "ifndef"), name)) => {
-                let name = self.expander.expand(&name)?;
-                self.expander.variables.contains_key(name.trim()) == (word == "ifdef")
-            }
-            Some((word, operands)) => self.are_equal(&operands)? == (word == "ifeq"),
-        };
-        let earlier = otherwise.and_then(|_| self.conditionals.pop());
-        let decided = earlier.as_ref().is_some_and(|earlier| earlier.decided);
-        let tests_windows = line.contains("Windows_NT")
-            || earlier.is_some_and(|earlier| earlier.tests_windows && earlier.holds);
-        self.conditionals.push(Conditional {
-            holds: holds && !decided,
-            decided: holds || decided,
-            tests_windows,
-        });
-        Ok(true)
-    }
-
-    fn are_equal(&mut self, operands: &Text) -> Result<bool> {
-        let parts = if operands.starts_with('(') && operands.ends_with(')') {
-            split_arguments(&operands.slice(1..operands.len() - 1), 2)
-        } else {
-            let middle = find_outside(operands, &[' ']).unwrap_or(0);
-            vec![operands.slice(0..middle), operands.slice(middle..operands.len())]
-        };
-        let mut values = Vec::new();
-        for part in &parts {
-            values.push(
-                known(&self.expander.expand(part)?).trim().trim_matches(['"', '\'']).to_owned(),
-            );
-        }
-        Ok(values.first() == values.get(1))
     }
 
     fn define(&mut self, head: &Text, lines: &mut impl Iterator<Item = Text>) -> Result<()> {
@@ -217,17 +171,19 @@ impl<'l> Makefile<'l> {
     }
 
     fn include(&mut self, paths: &Text, depth: usize) -> Result<()> {
-        if paths.is_empty() || !self.is_active() {
+        if paths.is_empty() {
             return Ok(());
         }
         let from = paths.spot(0);
-        for path in known(&self.expander.expand(paths)?).split_whitespace() {
+        for path in self.words(paths)? {
             // An unknown start, such as `$(CURDIR)`, is most often the Makefile's folder or the top.
-            for folder in [&self.folder.clone(), &from.file.root] {
-                if let Some(file) = self.loader.include(&from, &joined(folder, path))? {
-                    self.add(&file, depth + 1)?;
-                    break;
-                }
+            let found = [&self.folder, &from.file.root].into_iter().find_map(|folder| {
+                self.loader.include(&from, &joined(folder, &known(&path))).transpose()
+            });
+            match found {
+                Some(file) if self.is_active() => self.add(&file?, depth + 1)?,
+                Some(Ok(file)) if file.text.contains(['|', ';', '&']) => self.pass_over(None),
+                _ => self.may_vary = true,
             }
         }
         Ok(())
@@ -250,8 +206,10 @@ impl<'l> Makefile<'l> {
 
     fn assign_here(&mut self, assignment: &Assignment, line: &Text) -> Result<()> {
         if !self.is_active() {
+            self.pass_over(Some(assignment));
             return Ok(());
         }
+        self.may_vary |= assignment.sets_shell() && !self.conditionals.is_empty();
         match &*assignment.name {
             ".RECIPEPREFIX" => self.prefix = assignment.value.chars().next().unwrap_or('\t'),
             "SHELL" | ".SHELLFLAGS" => self.last_setting = Some(line.spot(line.len() - 1)),
@@ -271,10 +229,7 @@ impl<'l> Makefile<'l> {
             ("?=", old) if old.is_some() || name == "SHELL" || name == ".SHELLFLAGS" => {
                 return Ok(());
             }
-            ("!=", _) => {
-                self.expander.variables.remove(name);
-                return Ok(());
-            }
+            ("!=", _) => Variable::Simple(made(&self.expander.output_of(name, value), value)),
             ("+=", Some(Variable::Recursive(old))) => Variable::Recursive(appended(old, value)),
             ("+=", Some(Variable::Simple(old))) => {
                 Variable::Simple(appended(old, &self.expander.expand(value)?))
@@ -309,7 +264,10 @@ impl<'l> Makefile<'l> {
         }
         if let Some(assignment) = self.assignment(&rest)? {
             let assignment = Assignment { is_private, ..assignment };
-            self.specific.extend(self.is_active().then_some((targets, assignment)));
+            match self.is_active() {
+                true => self.specific.push((targets, assignment)),
+                false => self.pass_over(Some(&assignment)),
+            }
             return Ok(());
         }
         self.rules.push(Rule { targets, prerequisites, lines: Vec::new() });

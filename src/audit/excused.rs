@@ -1,0 +1,65 @@
+//! Notes the failures that the host, and not the shell, is told to ignore.
+
+use super::judge::{FAULT, Judge, goal};
+use super::rank::{self, Level};
+use super::read::ignores_errors;
+use super::read::leg::Leg;
+use super::read::step::{Host, Step};
+use super::report::{Loss, LostCall, Place};
+use crate::fault::{AnyFailure, Sweep};
+use crate::script::Call;
+use crate::script::posix::causes;
+
+impl Judge<'_> {
+    /// A note on the work in `step` whose failure make ignores.
+    pub(super) fn excused(&self, step: &Step, leg: &Leg) -> Option<Loss> {
+        let setting = step.tolerated.filter(|_| step.host == Host::Make);
+        if self.least > Level::Note || (setting.is_none() && !step.text.contains("make")) {
+            return None;
+        }
+        // A line whose status the next one tries to read is judged together with that one.
+        let later = self.read.steps.partition_point(|other| other.spot.key() < step.spot.key());
+        let mut here =
+            self.read.steps[later..].iter().take_while(|other| other.spot.key() == step.spot.key());
+        if setting == Some("-") && here.any(|other| other.tolerated.is_none()) {
+            return None;
+        }
+        let calls = self.launched(&step.text, leg, |launched| {
+            let sweep = Sweep::new(self.lab, launched, goal(step), &AnyFailure).ok()?;
+            sweep.limit_work();
+            // What the shell loses has a finding of its own.
+            let is_excused = |(number, call): &(usize, &Call)| match setting {
+                Some(_) => rank::of_call(call) > Level::Note && sweep.arrives(*number, FAULT),
+                None => is_lenient_make(call),
+            };
+            let calls = sweep.script.calls.iter().enumerate().filter(is_excused);
+            Some(calls.map(|(_, call)| lost_call(step, call)).collect::<Vec<_>>())
+        });
+        Some(Loss {
+            level: Level::Note,
+            is_accepted: false,
+            cause: causes::HANDLED,
+            step: step.spot.clone(),
+            calls: calls.ok()?.filter(|calls| !calls.is_empty())?,
+            construct: None,
+            notes: vec![format!("`{}` tells make to ignore the failure", setting.unwrap_or("-i"))],
+            fix: None,
+        })
+    }
+}
+
+fn is_lenient_make(call: &Call) -> bool {
+    ["make", "gmake"].contains(&call.words[0].program())
+        && call.words[1..].iter().any(|word| ignores_errors(&word.text))
+}
+
+fn lost_call(step: &Step, call: &Call) -> LostCall {
+    let (spot, end) = step.text.place(call.span.clone());
+    let mut written = call.clone();
+    written.words[0].text = step.text.written(call.words[0].span.clone()).to_owned();
+    LostCall {
+        place: Place { spot, end },
+        title: written.title(),
+        program: written.words.remove(0).text,
+    }
+}
