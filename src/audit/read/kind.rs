@@ -34,6 +34,19 @@ pub fn is_fixture(entry: &Entry) -> bool {
     !entry.named && spelled(entry).rsplit('/').skip(1).any(is_tests)
 }
 
+/// Whether Autotools or Perl makes the real file from it.
+pub fn is_template(entry: &Entry) -> bool {
+    [".am", ".in", ".pl"].iter().any(|end| spelled(entry).ends_with(end))
+}
+
+/// What `Makefile.` is followed by in a file that GNU make runs. Most other endings name another
+/// make or a template, so such a file is read only if a step or the user names it.
+#[rustfmt::skip]
+const MAKEFILE_ENDINGS: [&str; 16] = [
+    "ci", "test", "tests", "lint", "check", "build", "release", "deploy", "docker", "docs", "dev",
+    "local", "common", "linux", "unix", "gnu",
+];
+
 pub fn by_path(entry: &Entry) -> Option<Kind> {
     let path = spelled(entry);
     let (folder, name) = path.rsplit_once('/')?;
@@ -92,6 +105,12 @@ pub fn by_path(entry: &Entry) -> Option<Kind> {
         "sh" | "bash" | "ps1" => Kind::Script,
         "mk" => Kind::Makefile,
         _ if name == "makefile" || name == "gnumakefile" => Kind::Makefile,
+        "make" | "makefile" if !folder.contains("/cmakefiles") => Kind::Makefile,
+        _ if stem == "makefile"
+            && (MAKEFILE_ENDINGS.contains(&extension) || (entry.named && !is_template(entry))) =>
+        {
+            Kind::Makefile
+        }
         _ if name == "package.json" => Kind::Package,
         _ if docker(extension) => Kind::Dockerfile,
         _ if name.split(['.', '-', '_']).next().is_some_and(docker)

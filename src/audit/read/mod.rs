@@ -14,6 +14,7 @@ pub mod image;
 mod kind;
 pub mod leg;
 mod make;
+mod named;
 mod npm;
 mod script;
 pub mod step;
@@ -78,10 +79,7 @@ pub fn repository(paths: &[PathBuf]) -> Read {
     let mut azure = Vec::new();
     let mut make = Vec::new();
     for (part, linked) in parallel::map(&entries, None, |entry| read_entry(entry, &loader)) {
-        read.files.extend(part.files);
-        read.steps.extend(part.steps);
-        read.unjudged.extend(part.unjudged);
-        read.errors.extend(part.errors);
+        read.take_in(part);
         match linked {
             Some(Linked::Workflow(top)) => workflows.push(top),
             Some(Linked::Gitlab(top)) => gitlab.push(top),
@@ -93,7 +91,10 @@ pub fn repository(paths: &[PathBuf]) -> Read {
     github::workflows(&workflows, &mut read);
     gitlab::read(&gitlab, &loader, &mut read);
     azure::read(&azure, &loader, &mut read);
-    make::read(&make, &loader, &mut read);
+    let taken: HashSet<_> = read.files.iter().map(|file| &file.path).collect();
+    let unread = entries.iter().filter(|entry| !taken.contains(&entry.path));
+    let unread = unread.map(|entry| (entry.path.clone(), entry)).collect();
+    named::read(make, unread, &loader, &mut read);
     read.tidy();
     image::pass_on(&mut read);
     read
@@ -154,6 +155,13 @@ fn read_file(
 impl Read {
     fn skip(&mut self, spot: Spot, why: impl Into<String>) {
         self.unjudged.push(Unjudged { spot, why: why.into() });
+    }
+
+    fn take_in(&mut self, part: Self) {
+        self.files.extend(part.files);
+        self.steps.extend(part.steps);
+        self.unjudged.extend(part.unjudged);
+        self.errors.extend(part.errors);
     }
 
     /// Joins what several legs, jobs or includes gave for one place, and puts all in order.

@@ -1,5 +1,7 @@
 //! Script files, and how a step calls one.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Read;
@@ -97,30 +99,34 @@ impl Read {
         Some((index, called.able_to_run(&script.text)))
     }
 
-    /// A variable in `path` is taken for the working folder, the caller's own, or the top.
     fn script_at(&self, path: &str, caller: &Step) -> Option<usize> {
-        let path = path.replace('\\', "/");
-        let (dynamic, path) = match path.rfind(['$', ')', '}', '`']) {
-            Some(last) => (true, path[last..].split_once('/')?.1),
-            None if path.starts_with('/') && caller.host != Host::Docker => return None,
-            None => (false, path.as_str()),
-        };
-        let file = &caller.spot.file;
-        let mut folders = [&caller.folder, file.folder(), &file.root];
-        if dynamic && caller.host == Host::Script {
-            folders.swap(0, 1);
-        }
-        if let Some(index) =
-            folders.iter().find_map(|folder| self.scripts.get(&joined(folder, path)))
-        {
-            return Some(*index);
-        }
-        // The step may have changed its folder, and Windows ignores case.
-        let tail = format!("/{}", path.trim_start_matches(['.', '/']).to_lowercase());
-        let mut matches = self.scripts.values().filter(|&&index| {
-            let script = &self.steps[index].spot.file;
-            script.root == file.root && format!("/{}", script.name.to_lowercase()).ends_with(&tail)
-        });
-        matches.next().filter(|_| matches.next().is_none()).copied()
+        file_at(&self.scripts, path, caller).copied()
     }
+}
+
+/// The one of `files` that `caller` means by `path`. A variable in `path` is taken for the working
+/// folder, the caller's own, or the top.
+pub fn file_at<'f, T>(files: &'f BTreeMap<PathBuf, T>, path: &str, caller: &Step) -> Option<&'f T> {
+    let path = path.replace('\\', "/");
+    let (dynamic, path) = match path.rfind(['$', ')', '}', '`']) {
+        Some(last) => (true, path[last..].split_once('/')?.1),
+        None if path.starts_with('/') && caller.host != Host::Docker => return None,
+        None => (false, path.as_str()),
+    };
+    let file = &caller.spot.file;
+    let mut folders = [&caller.folder, file.folder(), &file.root];
+    if dynamic && caller.host == Host::Script {
+        folders.swap(0, 1);
+    }
+    if let Some(found) = folders.iter().find_map(|folder| files.get(&joined(folder, path))) {
+        return Some(found);
+    }
+    // The step may have changed its folder, and Windows ignores case.
+    let tail: Vec<_> = path.trim_start_matches(['.', '/']).rsplit('/').collect();
+    let mut matches = files.iter().filter(|(own, _)| {
+        let mut parts = own.iter().rev();
+        tail.iter().all(|name| parts.next().is_some_and(|part| part.eq_ignore_ascii_case(name)))
+            && own.starts_with(&file.root)
+    });
+    matches.next().filter(|_| matches.next().is_none()).map(|(_, found)| found)
 }

@@ -18,6 +18,8 @@ mod levels;
 mod make;
 #[cfg(unix)]
 mod manual;
+#[cfg(unix)]
+mod reached;
 
 use predicates::str::contains;
 #[cfg(unix)]

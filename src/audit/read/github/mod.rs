@@ -2,6 +2,7 @@
 
 mod callers;
 mod expression;
+mod handed;
 mod matrix;
 mod shell;
 mod to_bash;
@@ -86,6 +87,7 @@ fn runners<'n>(
 
 fn read_job(job: &Node, id: &str, runners: &[Runner<'_>], read: &mut Read) {
     for node in job.get("steps").map_or(&[][..], Node::items) {
+        handed::list(node, read);
         let Some(text) = node.get("run").and_then(Text::yaml) else { continue };
         let spot = node.spot();
         let mut seen = HashSet::new();

@@ -50,6 +50,7 @@ pub fn read(tops: &[Node], loader: &Loader, read: &mut Read) {
         (!top.spot().file.path.ends_with(".gitlab-ci.yml"), top.get("include").is_none())
     });
     let mut covered = HashSet::new();
+    let mut triggered = HashSet::new();
     let mut own = Read::default();
     for top in &tops {
         if covered.contains(&top.spot().file.path) {
@@ -57,8 +58,16 @@ pub fn read(tops: &[Node], loader: &Loader, read: &mut Read) {
         }
         let mut pipeline = Pipeline::default();
         pipeline.add(top, loader, &mut own);
-        Reader { pipeline: &pipeline, read: &mut own, used: HashSet::new(), size: 0 }.jobs();
-        covered.extend(pipeline.paths);
+        let mut pending = vec![pipeline];
+        while let Some(pipeline) = pending.pop() {
+            Reader { pipeline: &pipeline, read: &mut own, used: HashSet::new(), size: 0 }.jobs();
+            for includes in pipeline.triggers() {
+                if triggered.insert(includes.leaves().join("\n")) {
+                    pending.push(Pipeline::child(includes, loader, &mut own));
+                }
+            }
+            covered.extend(pipeline.paths);
+        }
     }
     read.steps.extend(
         own.steps

@@ -47,6 +47,24 @@ impl Pipeline {
         }
     }
 
+    /// The pipeline that a job's `trigger: include:` starts. It has nothing of its parent's.
+    pub fn child(includes: &Node, loader: &Loader, read: &mut Read) -> Self {
+        let mut child = Self::default();
+        for include in includes.one_or_many() {
+            if include.get("artifact").is_some() {
+                read.skip(include.spot().clone(), "a job generates this child pipeline");
+            } else if let Err(error) = child.include(include, loader, read) {
+                read.errors.push(error);
+            }
+        }
+        child
+    }
+
+    /// What each job that starts a child pipeline includes in it.
+    pub fn triggers(&self) -> impl Iterator<Item = &Node> {
+        self.keys.keys().filter_map(|name| self.job(name).ok()?.at(&["trigger", "include"]))
+    }
+
     fn include(&mut self, include: &Node, loader: &Loader, read: &mut Read) -> Result<()> {
         let local = include.str().or(include.str_at("local")).filter(|path| !path.contains("://"));
         let Some(local) = local else { return Ok(()) };

@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use self::expand::has_operator;
 use self::parse::Makefile;
-pub use self::unchecked::ignores_errors;
+pub use self::unchecked::{after_switches, ignores_errors};
 use super::Read;
 use super::file::{File, Spot};
 use super::step::Step;

@@ -60,8 +60,12 @@ pub fn with_check(ignored: &Step, check: &Text) -> Step {
 
 /// Whether `word`, on make's command line or in `MAKEFLAGS`, is or holds the option `-i`.
 pub fn ignores_errors(word: &str) -> bool {
-    let letters = word.strip_prefix('-').unwrap_or_default().chars();
-    // The rest of the word is the value of any other option.
-    let mut switches = letters.take_while(|letter| "bBdeikLmnpqrRsStvw".contains(*letter));
-    word == "--ignore-errors" || switches.any(|letter| letter == 'i')
+    let switches = &word[..word.len() - after_switches(word).len()];
+    word == "--ignore-errors" || (word.starts_with('-') && switches.contains('i'))
+}
+
+/// What follows the options of `word` that take no value: `fx` of `-sfx`.
+pub fn after_switches(word: &str) -> &str {
+    let letters = word.strip_prefix('-').unwrap_or_default();
+    letters.trim_start_matches(|letter| "bBdeikLmnpqrRsStvw".contains(letter))
 }
