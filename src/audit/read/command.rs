@@ -164,6 +164,19 @@ pub fn split(line: &str) -> Result<Vec<String>, String> {
         .ok_or_else(|| "the shell's quotes do not match".to_owned())
 }
 
+/// Whether `text` is PowerShell itself, and does not only start it.
+pub fn looks_like_powershell(text: &str) -> bool {
+    let marks = [
+        "$env:",
+        "$Env:",
+        "Write-Host ",
+        "Write-Output ",
+        "$LASTEXITCODE",
+        "$ErrorActionPreference",
+    ];
+    marks.iter().any(|mark| text.contains(mark)) && !text.contains("pwsh")
+}
+
 /// The flags for PowerShell `statements`, if they do nothing but set preferences.
 pub fn preferences(statements: &str) -> Option<Vec<Flag>> {
     let mut flags = Vec::new();

@@ -67,3 +67,18 @@ fn text_that_an_action_runs_is_listed(#[case] uses: &str, #[case] with: &str, #[
     let report = repository("ubuntu-latest", &steps).json(&["audit", "--strict"], status);
     assert_eq!(report["steps"]["unjudged"][0]["line"] == 9, status == 2);
 }
+
+#[test]
+fn a_shell_that_only_the_run_knows_is_assumed_and_gets_no_fix() {
+    let step = "- shell: ${{ inputs.shell }}\n  run: make | tee log";
+    let project = repository("ubuntu-latest", step);
+    assert_has(&project.text(&["audit", "--fix"], 1), &["assumed: the expression names `sh`"]);
+}
+
+#[rstest]
+#[case::windows("windows-latest", "make")]
+#[case::powershell("ubuntu-latest", "make $env:GOAL")]
+fn a_shell_is_not_assumed_against_the_signs(#[case] runner: &str, #[case] run: &str) {
+    let project = repository(runner, &format!("- shell: ${{{{ inputs.shell }}}}\n  run: {run}"));
+    assert_has(&project.text(&["audit"], 2), &["an expression names its shell"]);
+}

@@ -228,18 +228,26 @@ impl Runner<'_> {
         self.containers(os).iter().map(image).reduce(Image::and).unwrap_or(Image::Unknown)
     }
 
-    fn starts(&self, step: &Node, os: Os) -> Vec<Result<Start, String>> {
-        let in_container = self.containers(os).iter().any(Value::may_be_true);
+    /// The values of `shell:`. An unknown one is kept only if there is no other.
+    fn shells(&self, step: &Node, os: Os) -> Values {
         let mut shells = self.fill(self.setting(step, "shell").unwrap_or_default(), Some(os));
-        if shells.len() > 1 {
+        if shells.iter().any(|shell| shell.text().is_some()) {
             shells.retain(|shell| shell.text().is_some());
         }
+        shells
+    }
+
+    fn starts(&self, step: &Node, os: Os) -> Vec<Result<Start, String>> {
+        let in_container = self.containers(os).iter().any(Value::may_be_true);
         let start = |shell: &Value| match shell.text() {
-            None => Err("an expression names its shell".to_owned()),
+            None => shell::assumed(os, step.str_at("run").unwrap_or_default()),
             Some("") => Ok(shell::default(os, in_container)),
             Some(template) => shell::named(template),
         };
-        shells.iter().map(|shell| Ok(start(shell)?.with_shellopts(self.shellopts(step)))).collect()
+        self.shells(step, os)
+            .iter()
+            .map(|shell| Ok(start(shell)?.with_shellopts(self.shellopts(step))))
+            .collect()
     }
 
     fn shellopts<'s>(&'s self, step: &'s Node) -> Option<&'s str> {
@@ -269,6 +277,11 @@ impl Runner<'_> {
             text(start.language()),
             self.leg(start, os),
         );
+        if self.shells(node, os).iter().any(|shell| shell.text().is_none()) {
+            step.legs[0].assumed.push(shell::ASSUMED);
+            // No edit is known to suit the real shell.
+            step.text = step.text.locked();
+        }
         let condition = node.str_at("if").unwrap_or_default().replace(' ', "");
         if condition.replace("!failure()", "").contains("failure()")
             && !condition.contains("success()")

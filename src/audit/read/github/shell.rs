@@ -16,6 +16,16 @@ pub fn default(os: Os, in_container: bool) -> Start {
     }
 }
 
+pub const ASSUMED: &str = "the expression names `sh`, or another shell with `-e` and no pipefail";
+
+/// For a shell that only the run knows. Of the POSIX shells that GitHub names, `sh` loses the most.
+pub fn assumed(os: Os, text: &str) -> Result<Start, String> {
+    if os == Os::Windows || command::looks_like_powershell(text) {
+        return Err("an expression names its shell".to_owned());
+    }
+    named("sh")
+}
+
 pub fn named(template: &str) -> Result<Start, String> {
     let template = template.trim();
     let built_in = ["bash", "sh", "pwsh", "powershell"];

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use self::pipeline::{Job, Pipeline};
 use super::Read;
+use super::command::looks_like_powershell;
 use super::file::Spot;
 use super::image::Image;
 use super::leg::{Leg, Start, system_named};
@@ -250,19 +251,7 @@ impl<'p> Reader<'p> {
 
     fn steps(&self, name: &str, job: &Job<'p>, spot: &Spot, items: &[&Node]) -> Result<Vec<Step>> {
         let mut systems = self.systems(job)?;
-        let marks = [
-            "$env:",
-            "$Env:",
-            "Write-Host ",
-            "Write-Output ",
-            "$LASTEXITCODE",
-            "$ErrorActionPreference",
-        ];
-        let is_powershell = |item: &&Node| {
-            item.str().is_some_and(|text| {
-                marks.iter().any(|mark| text.contains(mark)) && !text.contains("pwsh")
-            })
-        };
+        let is_powershell = |item: &&Node| item.str().is_some_and(looks_like_powershell);
         if systems.is_empty() {
             // A job with an image runs in a container, and its name tells only what it builds for.
             let by_name = system_named(name).filter(|_| self.setting(job, "image").is_none());
