@@ -102,7 +102,7 @@ impl Generator {
             }
             "exec" if args.is_empty() => ":".to_owned(),
             _ if INERT.contains(&name) => match context.captured {
-                true => format!("echo {UNKNOWN}{}", self.effects(args, context)),
+                true => printing(&format!(" {UNKNOWN}{}", self.effects(args, context))),
                 false => format!(":{}", self.effects(args, context)),
             },
             _ => return None,
@@ -122,11 +122,7 @@ impl Generator {
         let is_format = name == "printf" && args.len() > 1;
         let printed = args.iter().skip_while(is_option).skip(usize::from(is_format));
         let piece = self.piece(|own| match context.captured {
-            // A reader that has gone must not fail it.
-            true => format!(
-                "{{ echo{} 2>/dev/null || :; }}",
-                own.arguments(printed, Quoting::Whole, context)
-            ),
+            true => printing(&own.arguments(printed, Quoting::Whole, context)),
             false => format!(":{}", own.effects(args, context)),
         });
         if !context.captured || context.in_function {
@@ -324,4 +320,9 @@ impl Generator {
         }
         frame.map(Rc::new)
     }
+}
+
+/// An `echo` that does not fail when its reader has gone, which is a matter of timing.
+fn printing(arguments: &str) -> String {
+    format!("{{ echo{arguments} 2>/dev/null || :; }}")
 }
