@@ -91,6 +91,15 @@ fn each_leg_of_a_matrix_has_its_own_shell() {
 }
 
 #[cfg(unix)]
+#[test_with::executable(pwsh)]
+#[test]
+fn a_powershell_function_that_calls_itself_is_judged() {
+    let text = "function walk($d) { if (Test-Path $d) { gci | % { walk $_ } } }; walk .; a; b";
+    let project = repository("windows-latest", &format!("- run: {text}"));
+    assert_eq!(findings(&project.json(&["audit"], 1)), ["error later-program-replaces-code 6:a"]);
+}
+
+#[cfg(unix)]
 #[test]
 fn a_script_is_judged_as_its_step_calls_it() {
     let project =

@@ -4,6 +4,7 @@ use super::{Generator, UNKNOWN, expression, helper};
 use crate::script::powershell::binding;
 use crate::script::powershell::command::{self, Role, has_switch};
 use crate::script::powershell::tree::{Kind, Node};
+use crate::script::protocol::PASS_LIMIT;
 
 impl<'t> Generator<'_, 't> {
     pub(super) fn pipeline(&mut self, node: Node<'t>) -> String {
@@ -158,7 +159,13 @@ impl<'t> Generator<'_, 't> {
     }
 
     fn function_use(&mut self, node: Node<'t>, function: Node<'t>, operator: &str) -> String {
-        let mut text = format!("{operator} {}", self.names.function(&binding::name(function)));
+        let name = self.names.function(&binding::name(function));
+        // Every recursion has a use of a function that is defined no earlier than its user.
+        let user = node.ancestors().find(|above| above.is(Kind::Function));
+        let mut text = match user.is_some_and(|user| user.index <= function.index) {
+            true => format!("{operator} (Step-Recursion {name} {PASS_LIMIT})"),
+            false => format!("{operator} {name}"),
+        };
         let bound = binding::bind(node, function);
         let mut rest = String::new();
         for &(parameter, value) in &bound {

@@ -76,6 +76,12 @@ function Measure-Input {
 
 function Step-Count([string] $Key) { ($Skeleton.Passes[$Key] = 1 + $Skeleton.Passes[$Key]) }
 
+# A recursion over unknown values may never end, as a loop may not.
+function Step-Recursion([string] $Name, [int] $Limit) {
+    if ((Step-Count $Name) -gt $Limit) { Add-Event 'endless'; [Environment]::Exit(1) }
+    $Name
+}
+
 function Get-Choice([int] $Choice, $Value, [bool] $Usual) {
     Add-Event "t $Choice $($Value -replace '\s', ' ')"
     $Usual -xor (Test-Flipped "t$Choice")
