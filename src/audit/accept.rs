@@ -62,7 +62,7 @@ impl<'r> Accepted<'r> {
     }
 
     /// `spots` are the places of the call and of the construct that loses it.
-    pub fn covers(&self, cause: &Cause, program: &str, spots: &[&Spot]) -> bool {
+    pub fn covers(&self, cause: &Cause, program: &str, spots: &[Spot]) -> bool {
         let path = &spots[0].file.path;
         let is_listed = self.entries.iter().any(|(files, entry)| {
             path.starts_with(files.path())

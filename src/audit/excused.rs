@@ -1,11 +1,12 @@
 //! Notes the failures that the host, and not the shell, is told to ignore.
 
 use super::judge::{FAULT, Judge, goal};
+use super::losses::lost_call;
 use super::rank::{self, Level};
 use super::read::ignores_errors;
 use super::read::leg::Leg;
 use super::read::step::{Host, Step};
-use super::report::{Loss, LostCall, Place};
+use super::report::Loss;
 use crate::fault::{AnyFailure, Sweep};
 use crate::script::Call;
 use crate::script::posix::causes;
@@ -18,10 +19,7 @@ impl Judge<'_> {
             return None;
         }
         // A line whose status the next one tries to read is judged together with that one.
-        let later = self.read.steps.partition_point(|other| other.spot.key() < step.spot.key());
-        let mut here =
-            self.read.steps[later..].iter().take_while(|other| other.spot.key() == step.spot.key());
-        if setting == Some("-") && here.any(|other| other.tolerated.is_none()) {
+        if setting == Some("-") && self.read.steps_at(step).any(|other| other.tolerated.is_none()) {
             return None;
         }
         let calls = self.launched(&step.text, leg, |launched| {
@@ -51,15 +49,4 @@ impl Judge<'_> {
 fn is_lenient_make(call: &Call) -> bool {
     ["make", "gmake"].contains(&call.words[0].program())
         && call.words[1..].iter().any(|word| ignores_errors(&word.text))
-}
-
-fn lost_call(step: &Step, call: &Call) -> LostCall {
-    let (spot, end) = step.text.place(call.span.clone());
-    let mut written = call.clone();
-    written.words[0].text = step.text.written(call.words[0].span.clone()).to_owned();
-    LostCall {
-        place: Place { spot, end },
-        title: written.title(),
-        program: written.words.remove(0).text,
-    }
 }

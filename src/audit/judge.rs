@@ -7,17 +7,14 @@ use super::rank::{self, Level};
 use super::read::Read;
 use super::read::leg::Leg;
 use super::read::step::{self as read, Unjudged};
-use super::remedy::for_host;
-use super::report::{Loss, LostCall, Place, Report};
+use super::report::Report;
 use super::shells::Shells;
 use crate::error::Result;
 use crate::fault::{AnyFailure, Doubt, Fate, Fault, Sweep};
 use crate::finding::Intent;
-use crate::fix::Prover;
 use crate::os::Os;
 use crate::outcome::Code;
-use crate::script::edit::Edit;
-use crate::script::{Call, Goal, Language, Span};
+use crate::script::{Call, Goal, Language};
 use crate::step::Step;
 use crate::trial::{Lab, Unread};
 
@@ -142,93 +139,7 @@ impl Judge<'_> {
             let why = opaque.why.to_owned();
             report.doubts.push(Unjudged { spot: step.text.spot(opaque.span.start), why });
         }
-
-        // With two languages, a text edit for one would break the other.
-        let has_twin = || {
-            let later = self.read.steps.partition_point(|other| other.spot.key() < step.spot.key());
-            let mut here = self.read.steps[later..]
-                .iter()
-                .take_while(|other| other.spot.key() == step.spot.key());
-            here.any(|other| other.language() != step.language())
-        };
-        let fit = |edits: Vec<Edit>| {
-            Some(step.text.fit(&for_host(step, edits)?))
-                .filter(|edits| step.text.file_edits(edits).is_ok())
-        };
-        let prover = Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &fit };
-        let findings = prover.findings(&lost);
-        if findings.is_empty() {
-            return;
-        }
-        let mut notes = self.notes(step, leg);
-        if sweep.is_given_up() {
-            notes.push("not every fix was tried: the limit on runs was reached".to_owned());
-        }
-        if report.judged > 0 {
-            // A level must not depend on how much work the proofs have left.
-            sweep.limit_work();
-        }
-        let arrives = &|number| sweep.arrives(number, FAULT);
-        let ranking = rank::Ranking { read: self.read, step, leg, script: &sweep.script, arrives };
-        for finding in findings {
-            let level = |call: &Call| ceiling.min(ranking.of(finding.cause, call));
-            let construct = finding.construct.clone().map(|span| place(step, span));
-            let shown = finding.calls.iter().filter(|call| level(call) >= self.least);
-            let (accepted, mut calls): (Vec<_>, Vec<_>) = shown.partition(|call| {
-                let own = step.text.spot(call.span.start);
-                let spots: Vec<_> =
-                    [&own].into_iter().chain(construct.iter().map(|place| &place.spot)).collect();
-                self.accepted.covers(finding.cause, &lost_call(step, call).program, &spots)
-            });
-            let loss = |level, calls: Vec<&Call>| Loss {
-                level,
-                is_accepted: false,
-                cause: finding.cause,
-                step: step.spot.clone(),
-                calls: calls.into_iter().map(|call| lost_call(step, call)).collect(),
-                construct: construct.clone(),
-                notes: notes.clone(),
-                fix: None,
-            };
-            if !accepted.is_empty() {
-                report.losses.push(loss(Level::Note, accepted).accepted());
-            }
-            calls.sort_by_cached_key(|call| (std::cmp::Reverse(level(call)), call.span.start));
-            calls.dedup_by_key(|call| call.span.start);
-            let Some(level) = calls.first().map(|call| level(call)) else { continue };
-            let targets: Vec<_> = lost
-                .iter()
-                .copied()
-                .filter(|&number| {
-                    finding.calls.iter().any(|call| call.span == sweep.script.calls[number].span)
-                })
-                .collect();
-            let by_text = || self.text_fix(step, leg, &finding).filter(|_| !has_twin());
-            let by_host = || {
-                step.host_edits
-                    .iter()
-                    .find_map(|edit| self.host_fix(step, leg, &prover, edit, &targets))
-            };
-            // A reviewer names the shell for a pipe, and else mends the text.
-            let fix = match finding.cause.id {
-                _ if level == Level::Note || finding.cause.intent != Intent::Accident => None,
-                "pipe-without-pipefail" => by_host().or_else(by_text),
-                _ => by_text().or_else(by_host),
-            };
-            report.losses.push(Loss { fix, ..loss(level, calls) });
-        }
-    }
-
-    fn notes(&self, step: &read::Step, leg: &Leg) -> Vec<String> {
-        let build = self.shells.find(leg.start.shell).map(|found| found.about(leg.start.shell));
-        let mut notes = vec![format!("{} ({})", leg.about, build.unwrap_or_default())];
-        if !leg.assumed.is_empty() {
-            notes.push(format!("assumed: {}", leg.assumed.join("; ")));
-        }
-        notes.extend(
-            step.tolerated.map(|setting| format!("`{setting}` lets this step fail anyway")),
-        );
-        notes
+        report.losses = self.losses(step, leg, sweep, ceiling, &lost);
     }
 }
 
@@ -243,25 +154,4 @@ fn reservation(step: &read::Step, sweep: &Sweep<'_>, number: usize) -> Option<St
     let is_lost = compares && matches!(sweep.fate(number, RARE_FAULT), Fate::Lost(_));
     is_lost
         .then(|| format!("the step fails when `{}` exits 1, but not for every code", call.title()))
-}
-
-fn place(step: &read::Step, span: Span) -> Place {
-    let (spot, end) = step.text.place(span);
-    Place { spot, end }
-}
-
-fn lost_call(step: &read::Step, call: &Call) -> LostCall {
-    let mut written = call.clone();
-    for word in &mut written.words {
-        // A variable of the host or of make is shown as its author wrote it.
-        let source = step.text.written(word.span.clone());
-        if source != &step.text[word.span.clone()] && source.contains('$') {
-            word.text = source.trim_matches(['"', '\'']).to_owned();
-        }
-    }
-    LostCall {
-        place: place(step, call.span.clone()),
-        program: written.words[0].text.clone(),
-        title: written.title(),
-    }
 }

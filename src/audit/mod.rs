@@ -9,6 +9,7 @@ mod callers;
 mod cure;
 mod excused;
 mod judge;
+mod losses;
 pub mod rank;
 pub mod read;
 mod remedy;

@@ -153,6 +153,12 @@ fn read_file(
 }
 
 impl Read {
+    /// `step`, and the other readings of the same text.
+    pub fn steps_at(&self, step: &Step) -> impl Iterator<Item = &Step> {
+        let first = self.steps.partition_point(|other| other.spot.key() < step.spot.key());
+        self.steps[first..].iter().take_while(|other| other.spot.key() == step.spot.key())
+    }
+
     fn skip(&mut self, spot: Spot, why: impl Into<String>) {
         self.unjudged.push(Unjudged { spot, why: why.into() });
     }

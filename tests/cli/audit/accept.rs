@@ -17,6 +17,18 @@ fn a_comment_accepts_its_own_finding_alone(#[case] step: &str) {
     assert_eq!(report["accepted"], 1);
 }
 
+#[rstest]
+#[case("set -e\nlint | cat # exitproof: ignore[pipe-without-pipefail]\n\ncheck | cat")]
+#[case("true\ncheck\n\nlint # exitproof: ignore[no-errexit]\nother")]
+fn a_comment_accepts_no_other_line_and_its_own_stays_lost(#[case] text: &str) {
+    let project = repository("ubuntu-latest", "- run: ./ci.sh");
+    project.write("ci.sh", format!("#!/bin/bash\n{text}\n"));
+    let found = findings(&project.json(&["audit"], 1));
+    assert!(matches!(&found[..], [only] if only.ends_with(":check")), "{found:?}");
+    project.run(&["audit", "--fix"]).success();
+    assert_eq!(project.json(&["audit"], 0)["accepted"], 1);
+}
+
 #[test]
 fn all_lists_what_is_accepted_as_a_note() {
     let step = "- run: make | tee log # exitproof: ignore[pipe-without-pipefail]";
