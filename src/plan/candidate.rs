@@ -44,6 +44,11 @@ pub fn list<'m>(matrix: &'m Matrix, named: &[Named]) -> Result<Vec<Candidate<'m>
     }
     let mut candidates: Vec<Candidate<'m>> = Vec::new();
     for Named { name, path, .. } in named {
+        if path.as_ref().is_some_and(|path| path.as_os_str().is_empty()) {
+            return Err(Error::new(format!("`{name}=` has no path after the `=`")).help(format!(
+                "is a variable not set? For the build on PATH, write `{name}` alone"
+            )));
+        }
         let mut new = candidate(matrix.shell(name)?, path.clone(), true);
         let same: Vec<_> =
             candidates.iter().filter(|old| *old.shell.name == *new.shell.name).collect();

@@ -7,6 +7,10 @@ use crate::error::{Error, Result, nearest};
 use crate::matrix::Matrix;
 use crate::matrix::case::Case;
 use crate::matrix::hook::{HookRow, Host};
+use crate::matrix::source::Origin;
+
+const TO_THE_CATALOGUE: &str = "For the built-in catalogue, run this in a folder with no \
+    matrix.toml, or start your matrix with `include = [\"builtin\"]`";
 
 /// Empty, it selects everything.
 #[derive(Clone, Debug, Default)]
@@ -116,7 +120,15 @@ impl Selection {
         if let Some(topic) =
             self.topic.as_ref().filter(|_| !topics().any(|t| self.takes_topic(Some(t))))
         {
-            return Err(Error::unknown("topic", topic, topics()));
+            let Some(own) = own_matrix(matrix) else {
+                return Err(Error::unknown("topic", topic, topics()));
+            };
+            let choices = match Vec::from_iter(topics()).join(", ") {
+                none if none.is_empty() => "it has no topics".to_owned(),
+                some => format!("its topics are: {some}"),
+            };
+            return Err(Error::new(format!("unknown topic `{topic}` in {own}"))
+                .help(format!("{choices}. {TO_THE_CATALOGUE}")));
         }
         let wanted = |file: usize, id: &str| self.takes(id, matrix.files[file].topic.as_deref());
         let cases: Vec<_> =
@@ -129,7 +141,9 @@ impl Selection {
                 matrix.files[matrix.root].source.origin.name()
             ))),
             Some(filter) => {
-                let error = Error::new(format!("no case matches `{filter}`"));
+                let own = own_matrix(matrix);
+                let place = own.as_ref().map(|own| format!(" in {own}")).unwrap_or_default();
+                let error = Error::new(format!("no case matches `{filter}`{place}"));
                 Err(match (matrix.shell(filter), nearest(filter, matrix.ids())) {
                     (Ok(shell), _) => {
                         error.help(format!("to select a shell, write --shell {}", *shell.name))
@@ -138,9 +152,16 @@ impl Selection {
                         error.help(format!("to name a file of cases, write --matrix {filter}"))
                     }
                     (_, Some(near)) => error.help(format!("did you mean `{near}`?")),
+                    _ if own.is_some() => error.help(TO_THE_CATALOGUE),
                     _ => error,
                 })
             }
         }
     }
+}
+
+/// The name of `matrix`, if it stands in place of the catalogue.
+fn own_matrix(matrix: &Matrix) -> Option<String> {
+    let has_catalogue = matrix.files.iter().any(|file| file.source.origin == Origin::catalogue());
+    (!has_catalogue).then(|| matrix.files[matrix.root].source.origin.name())
 }
