@@ -22,6 +22,9 @@ pub struct Diff<'r> {
     pub builds: Vec<(String, String)>,
     pub unchanged: usize,
     pub changes: Vec<Change<'r>>,
+    /// Every cell must have been compared.
+    #[serde(skip)]
+    pub strict: bool,
 }
 
 #[derive(Serialize)]
@@ -42,7 +45,7 @@ pub enum Kind {
     Vanished,
     /// It ran on the old side, and the new side lacks a program that it needs.
     NowSkipped,
-    /// It could not be run on one side, or timed out on both.
+    /// It could not be run on one side, or it timed out or was in error on both.
     Unknown,
     /// The case or its shell's launch is not the same, so the shell is not to blame.
     Edited,
@@ -78,7 +81,8 @@ impl<'r> Side<'r> {
 
 impl<'r> Diff<'r> {
     pub fn new(old: &'r Record, new: &'r Record, pairing: Pairing) -> Result<Self> {
-        let mut diff = Self { builds: Vec::new(), unchanged: 0, changes: Vec::new() };
+        let mut diff =
+            Self { builds: Vec::new(), unchanged: 0, changes: Vec::new(), strict: false };
         let pairs = pair(old, new, pairing)?;
         for &(old_shell, new_shell) in &pairs {
             diff.add_build(
@@ -127,6 +131,20 @@ impl<'r> Diff<'r> {
         self.changes.iter().filter(|change| change.kind == kind).count()
     }
 
+    /// How many cells were found changed or unchanged.
+    pub fn compared(&self) -> usize {
+        self.unchanged + self.count(Kind::Changed)
+    }
+
+    /// How many cells either side has.
+    pub fn total(&self) -> usize {
+        self.unchanged + self.changes.len()
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.compared() < self.total()
+    }
+
     pub fn conclusion(&self) -> Conclusion {
         let any = |kind| self.count(kind) > 0;
         if any(Kind::Changed) {
@@ -135,6 +153,7 @@ impl<'r> Diff<'r> {
             || any(Kind::NowSkipped)
             || any(Kind::Unknown)
             || self.unchanged == 0
+            || (self.strict && self.is_partial())
         {
             Conclusion::CannotTell
         } else {
@@ -174,7 +193,8 @@ fn compare_observations(old: &Cell, new: &Cell) -> Option<Kind> {
         && old.outcome() == new.outcome()
         && programs(old) == programs(new)
     {
-        return None;
+        // On one side alone, a mishap may be no more than what a new claim has brought to light.
+        return (old.mishap().is_some() && new.mishap().is_some()).then_some(Kind::Unknown);
     }
     Some(Kind::Changed)
 }

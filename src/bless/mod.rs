@@ -146,7 +146,8 @@ fn vet<'a>(
         Some(outcome) if cell.status != Status::Error => outcome,
         _ => return Err(Refusal::NotJudged),
     };
-    if !cell.problems.is_empty() {
+    // A complaint of the shell's has a refusal of its own below.
+    if cell.problems.iter().any(|problem| Some(problem.as_str()) != cell.mishap()) {
         return Err(Refusal::BrokenClaim);
     }
     if !can_be_named(target.version) {

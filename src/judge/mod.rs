@@ -12,7 +12,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use self::complaint::{Complaint, is_explained};
-pub use self::problem::{Problem, Stream, Written};
+pub use self::problem::{Problem, Stream, UNSETTLED, Written};
 use crate::matrix::File;
 use crate::matrix::rule::{Printed, Rule};
 use crate::observe::Observation;

@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::process::capture::KEPT;
 
+/// How each problem starts that is only a claim on output which could not be settled.
+pub const UNSETTLED: &str = "cannot tell whether";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Problem {
     /// A syntax error or a missing program can give the expected code by accident.
@@ -79,12 +82,12 @@ impl fmt::Display for Problem {
             Self::Has(stream, text) => write!(f, "{stream} has {text:?}, and must not"),
             Self::Flooded(stream, text) => write!(
                 f,
-                "cannot tell whether {stream} has {text:?}: only its first and last {} KiB are kept",
+                "{UNSETTLED} {stream} has {text:?}: only its first and last {} KiB are kept",
                 KEPT / 1024
             ),
             Self::CutOff(stream, text) => write!(
                 f,
-                "cannot tell whether {stream} has {text:?}: a child still held the output when \
+                "{UNSETTLED} {stream} has {text:?}: a child still held the output when \
                  the shell ended, and was killed; make the text wait for it"
             ),
             Self::Complained => f.write_str(

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Place;
 use crate::finding::Finding;
 use crate::judge::complaint::Complaint;
-use crate::judge::{Problem, Status};
+use crate::judge::{Problem, Status, UNSETTLED};
 use crate::os::Os;
 use crate::outcome::{Code, Outcome, Signal, Verdict};
 use crate::quote;
@@ -197,6 +197,17 @@ impl Cell {
 
     pub(crate) fn is_red(&self) -> bool {
         matches!(self.status, Status::Fail | Status::Error)
+    }
+
+    /// Why its answer may not be that of its text, as when a file was not copied in.
+    pub(crate) fn mishap(&self) -> Option<&str> {
+        let complained = Problem::Complained.to_string();
+        let mut problems = self.problems.iter().map(String::as_str);
+        match self.status {
+            Status::Error if self.problems.is_empty() => Some("it could not be judged"),
+            Status::Error => problems.find(|problem| !problem.starts_with(UNSETTLED)),
+            _ => problems.find(|problem| *problem == complained),
+        }
     }
 
     /// "pwsh 7.6.6".

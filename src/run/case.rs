@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Runner, uncopied};
 use crate::error::Result;
 use crate::judge::complaint::Complaint;
-use crate::judge::{Claims, Problem, Status};
+use crate::judge::{Claims, Problem, Status, Written};
 use crate::launch::build::Build;
 use crate::launch::invocation::Invocation;
 use crate::matrix::de::Located;
@@ -91,6 +91,9 @@ impl<'m> Runner<'m> {
         let uncopied = uncopied.into_iter().map(|path| Problem::NotCopied(path, claims.written()));
         problems.splice(..0, uncopied);
         result.problems = problems.iter().map(ToString::to_string).collect();
+        if result.status != Status::Error && has_unjudged_complaint(claims, status, observation) {
+            result.problems.push(Problem::Complained.to_string());
+        }
 
         let outcome = observation.finished.outcome;
         result.observed(outcome, &observation.trace);
@@ -167,4 +170,18 @@ impl<'m> Runner<'m> {
             program.into_iter().chain(invocation.args.iter().map(String::as_str)).collect();
         bare.then(|| quote::command_line(Os::CURRENT, &words))
     }
+}
+
+/// Whether the shell complained in a cell whose status does not show that. A record holds no
+/// output, so `diff` would otherwise take a typo's code for the text's.
+fn has_unjudged_complaint(claims: Claims<'_>, status: Status, observation: &Observation) -> bool {
+    let is_open = match status {
+        Status::Fail => true,
+        // A case that was measured on another system need not make sense on this one.
+        Status::Unverified => claims.file.measured_on.is_none(),
+        _ => false,
+    };
+    is_open
+        && claims.written() == Written::InMatrix
+        && Complaint::of(&observation.finished).unforeseen(claims.cell.case, claims.rule).is_some()
 }

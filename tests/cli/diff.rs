@@ -138,8 +138,10 @@ fn a_cell_that_was_skipped_before_is_no_loss() {
     project
         .write("old.json", record_of(&["bash", "zsh"], &json!({ "status": "skip", "code": null })));
     project.write("new.json", record_of(&["bash", "zsh"], &json!({})));
-    for new in ["old.json", "new.json"] {
+    project.write("again.json", project.read("old.json"));
+    for new in ["again.json", "new.json"] {
         project.run(&["diff", "old.json", new]).success().stdout(contains("1 skipped"));
+        project.run(&["diff", "old.json", new, "--strict"]).code(2);
     }
 }
 
@@ -207,4 +209,83 @@ fn an_edited_text_is_an_edit_even_if_it_gives_the_same() {
     store(&project, "old.json", &case("a", "exit 1", ""));
     store(&project, "new.json", &case("a", "echo a; exit 1", ""));
     assert_has(&project.text(&["diff", "old.json", "new.json"], 2), &["0 unchanged", "1 edited"]);
+}
+
+/// Stores a run of `matrix`, whatever its status.
+fn store_any(project: &Project, name: &str, matrix: &str) {
+    project.write("matrix.toml", matrix);
+    project.write(name, project.command(&["--format", "json"]).output().unwrap().stdout);
+}
+
+#[rstest]
+#[case::not_copied("./build.ps1", "expect = 0", "add it to the case's `copy`")]
+#[case::mistyped_and_as_claimed("exitwiht 2; exit 2", "expect = 2", "could not start")]
+#[case::mistyped_and_not_as_claimed("exitwiht 2; exit 3", "expect = 2", "could not start")]
+#[case::mistyped_with_no_claim("exitwiht 2; exit 3", "", "could not start")]
+fn a_text_that_ran_on_neither_side_is_unknown(
+    #[case] run: &str,
+    #[case] rest: &str,
+    #[case] cause: &str,
+) {
+    let project = Project::new();
+    project.write("build.ps1", "exit 0");
+    let matrix = case("same", "exit 1", "") + &case("a", run, rest);
+    store_any(&project, "old.json", &matrix);
+    project.write("new.json", project.read("old.json"));
+    for new in ["new.json", *SHELL] {
+        assert_has(&project.text(&["diff", "old.json", new], 2), &["1 unknown", cause]);
+    }
+}
+
+#[test]
+fn a_claim_that_neither_side_could_settle_changes_nothing() {
+    let project = Project::new();
+    let problem = "cannot tell whether stdout has \"x\": a child still held the output";
+    let record = record_of(&["bash"], &json!({ "status": "error", "problems": [problem] }));
+    project.write("old.json", &record);
+    project.write("new.json", &record);
+    project.run(&["diff", "old.json", "new.json", "--strict"]).success();
+}
+
+#[test]
+fn a_partial_comparison_is_no_all_clear() {
+    let project = Project::new();
+    store(&project, "old.json", &(case("a", "exit 1", "") + &case("b", "exit 1", "")));
+    let cases = [("a", "exit 1"), ("b", "exit 0"), ("c", "exit 0")];
+    store(&project, "new.json", &cases.map(|(id, run)| case(id, run, "")).concat());
+    for format in ["human", "markdown"] {
+        let diff = ["diff", "old.json", "new.json", "--format", format];
+        for (more, status) in [(&[][..], 0), (&["--strict"], 2)] {
+            let text = project.text(&[&diff, more].concat(), status);
+            assert_has(&text, &["Only 1 of 3 cells"]);
+            assert!(!text.contains("**Nothing changed"), "{text}");
+        }
+    }
+    let whole = project.text(&["diff", "new.json", *SHELL, "--strict", "--format", "md"], 0);
+    assert_has(&whole, &["**Nothing changed** in 3 cells"]);
+}
+
+#[test]
+fn a_side_is_not_compared_with_itself() {
+    let project = Project::new();
+    store(&project, "a.json", &case("a", "exit 1", ""));
+    project.run(&["diff", "a.json", "./a.json"]).code(2).stderr(contains("same file"));
+    let by_path = format!("{}={}", *SHELL, which::which(*SHELL).unwrap().display());
+    project.run(&["diff", &by_path, *SHELL]).code(2).stderr(contains("same program"));
+}
+
+#[test]
+fn a_side_with_an_empty_path_says_so() {
+    let project = Project::with(case("a", "exit 1", ""));
+    let empty = format!("{}=", *SHELL);
+    project.run(&["diff", *SHELL, &empty]).code(2).stderr(contains("no path after"));
+}
+
+#[rstest]
+#[case(&["--topic", "builds"])]
+#[case(&["pwsh-pswhere"])]
+fn a_selection_from_the_catalogue_names_the_matrix_that_was_read(#[case] narrow: &[&str]) {
+    let project = Project::with(case("a", "exit 1", ""));
+    let names_both = contains("in matrix.toml").and(contains(r#"include = ["builtin"]"#));
+    project.run(&[&["diff", *SHELL, "pwsh"], narrow].concat()).code(2).stderr(names_both);
 }

@@ -1,6 +1,7 @@
 //! Reports, and users' text within them. `tools/test-page` drives the page in a browser.
 
 mod pasted;
+mod paths;
 
 use rstest::rstest;
 

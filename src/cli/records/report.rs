@@ -1,10 +1,11 @@
 //! `report`.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
+use std::path::{self, Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+use super::sources::{self, has_cells};
 use crate::cli::output;
 use crate::error::{Error, Result};
 use crate::plan::selection::{Named, Selection};
@@ -41,7 +42,7 @@ pub struct ReportArgs {
     /// The kind of report [default: by the extension of --out, or else markdown]
     #[arg(long, value_enum, ignore_case = true)]
     format: Option<Page>,
-    /// Write to this file, not to standard output
+    /// Write to this file, and create its folder [default: -, which is standard output]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
     /// With --out NAME.md, write an index there and a Markdown page for each topic in NAME/
@@ -66,14 +67,33 @@ impl ReportArgs {
             _ => Page::Markdown,
         })
     }
+
+    /// The file to write. `None` is standard output.
+    fn file(&self) -> Result<Option<&Path>> {
+        let Some(path) = self.out.as_deref() else { return Ok(None) };
+        // `Path` forgets a final separator.
+        let text = path.to_string_lossy();
+        let name = text.rsplit(path::is_separator).next().unwrap_or_default();
+        if matches!(name, "" | "." | "..") || (path.is_dir() && text != "-") {
+            let example = path.join("exit-codes.md");
+            return Err(Error::new(format!("--out names a file, and {text} is a folder"))
+                .help(format!("write --out {}", example.display())));
+        }
+        Ok(Some(path).filter(|_| text != "-" || self.by_topic))
+    }
 }
 
 pub fn report(args: &ReportArgs) -> Result<Conclusion> {
     let format = args.format();
     if args.by_topic && format != Page::Markdown {
-        return Err(Error::new("--by-topic writes only Markdown").help("leave out --format"));
+        let help = match args.format {
+            Some(_) => "leave out --format",
+            None => "give --out a name that ends in .md, or leave out --by-topic",
+        };
+        return Err(Error::new("--by-topic writes only Markdown").help(help));
     }
-    let mut records = read(&args.records)?;
+    let file = args.file()?;
+    let mut records = sources::read(&args.records)?;
     let selection = Selection {
         filter: args.filter.clone(),
         exact: args.exact,
@@ -85,40 +105,17 @@ pub fn report(args: &ReportArgs) -> Result<Conclusion> {
     if !selection.is_whole() || !selection.shells.is_empty() {
         records = select(&records, &selection, args.matrix.as_deref())?;
     }
-    match &args.out {
+    match file {
         None => output::exact(&render(&records, format)?)?,
         Some(index) if args.by_topic => write_book(&records, index)?,
         Some(path) => {
             refuse_other_data(path)?;
-            save::bytes(path, render(&records, format)?.as_bytes())?;
+            let page = render(&records, format)?;
+            create_folder(path.parent().unwrap_or(path))?;
+            save::bytes(path, page.as_bytes())?;
         }
     }
     Ok(Conclusion::Holds)
-}
-
-fn read(paths: &[PathBuf]) -> Result<Vec<Record>> {
-    let mut records = Vec::new();
-    for path in paths {
-        // `run` takes its filter as a bare word. Here, that could be a folder that is missing.
-        let is_word = !path.to_string_lossy().contains(['/', '\\', '.']);
-        if is_word && !records.is_empty() && !path.exists() {
-            let word = path.display();
-            return Err(Error::io("read", path, "there is no such file or folder")
-                .help(format!("to select cases by their id, write --filter {word}")));
-        }
-        for file in files_at(path).map_err(|cause| Error::io("read", path, cause))? {
-            records.push(Record::read(&file)?);
-        }
-    }
-    if !has_cells(&records) {
-        return Err(Error::new("the records hold no cells")
-            .help("`exitproof record --out records` runs the matrix and writes its records"));
-    }
-    Ok(records)
-}
-
-fn has_cells(records: &[Record]) -> bool {
-    records.iter().any(|record| !record.cells.is_empty())
 }
 
 fn render(records: &[Record], format: Page) -> Result<String> {
@@ -147,8 +144,12 @@ fn write_book(records: &[Record], path: &Path) -> Result<()> {
         .map(|(path, page)| (path, sealed(&page).into_bytes()))
         .collect();
     files.iter().try_for_each(|(path, _)| refuse_other_data(path))?;
-    fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
+    create_folder(&folder)?;
     save::all(&files)
+}
+
+fn create_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))
 }
 
 fn refuse_other_data(path: &Path) -> Result<()> {
@@ -189,18 +190,4 @@ fn is_report(content: &str) -> bool {
         return last == "## Vias" || last.starts_with("- **");
     }
     seal::is_intact(content)
-}
-
-/// A folder stands for its records, because PowerShell and cmd do not expand `*.json`.
-fn files_at(path: &Path) -> io::Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let mut files =
-        fs::read_dir(path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
-    files.retain(|file| {
-        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-    });
-    files.sort();
-    Ok(files)
 }

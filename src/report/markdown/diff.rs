@@ -13,7 +13,7 @@ use crate::record::case::CaseEntry;
 use crate::record::cell::{Answer, Cell};
 use crate::record::{Conclusion, Record};
 use crate::report::loss::Loss;
-use crate::report::terminal::diff::{KINDS, sides};
+use crate::report::terminal::diff::{KINDS, share, sides};
 use crate::text::count;
 
 const CHANGED: &str = "What changed";
@@ -71,20 +71,21 @@ pub fn render(diff: &Diff<'_>, old: &Record, new: &Record, scope: Scope) -> Stri
 }
 
 fn summary(diff: &Diff<'_>, changed: &[Changed<'_>]) -> String {
-    let compared = diff.unchanged + changed.len();
+    let compared = diff.compared();
     if compared == 0 {
         return "**No cell could be compared**, so this note says nothing of the new build.".into();
     }
     let cells = count(compared, "cell");
     let result = match diff.conclusion() {
-        Conclusion::Holds => format!("**Nothing changed** in {cells}."),
-        Conclusion::CannotTell => format!(
-            "**The comparison is incomplete.** Nothing changed in {cells}, but others could not \
-            be compared."
-        ),
         Conclusion::Differs => {
             format!("**{} of {cells} changed.** {}", changed.len(), failures(changed))
         }
+        _ if diff.is_partial() => format!(
+            "**{}.** The comparison is incomplete: it found no change in {cells}, and says \
+            nothing of the rest.",
+            share(diff)
+        ),
+        _ => format!("**Nothing changed** in {cells}."),
     };
     format!("{result} A cell is one test case, given to the shell in one way (its via).")
 }

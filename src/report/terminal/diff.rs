@@ -13,7 +13,7 @@ pub const KINDS: [(Kind, &str, &str); 8] = [
     (Kind::Changed, "changed", "Changed: the same case gives something else"),
     (Kind::Vanished, "vanished", "Vanished: the new side lacks the shell"),
     (Kind::NowSkipped, "now skipped", "Now skipped: only the old side could run it"),
-    (Kind::Unknown, "unknown", "Unknown: an error on one side, or a timeout on both"),
+    (Kind::Unknown, "unknown", "Unknown: an error, or a timeout on both sides"),
     (
         Kind::Edited,
         "edited",
@@ -44,14 +44,19 @@ pub fn render(diff: &Diff<'_>) -> String {
     }
     let counts = counts.join(", ");
     let last = match diff.conclusion() {
-        Conclusion::Holds => paint(GOOD, counts),
         Conclusion::Differs => paint(BAD, counts),
-        Conclusion::CannotTell if diff.unchanged == 0 => {
-            paint(WARY, format!("The two sides share no cell: {counts}"))
+        _ if diff.unchanged == 0 => {
+            paint(WARY, format!("The two sides share no cell that could be compared: {counts}"))
         }
-        Conclusion::CannotTell => paint(WARY, counts),
+        _ if diff.is_partial() => paint(WARY, format!("{}: {counts}", share(diff))),
+        _ => paint(GOOD, counts),
     };
     format!("{out}\n{last}\n")
+}
+
+/// "Only 1 of 6 cells could be compared".
+pub fn share(diff: &Diff<'_>) -> String {
+    format!("Only {} of {} could be compared", diff.compared(), count(diff.total(), "cell"))
 }
 
 fn list(diff: &Diff<'_>, kind: Kind) -> String {
@@ -110,7 +115,11 @@ pub fn sides(change: &Change<'_>) -> String {
         }
     }
     words.dedup();
-    words.join(", ")
+    let words = words.join(", ");
+    match new.mishap().filter(|_| change.kind == Kind::Unknown && new.answer().is_some()) {
+        Some(mishap) => format!("{words}, but {mishap}"),
+        None => words,
+    }
 }
 
 fn describe(cell: &Cell) -> String {

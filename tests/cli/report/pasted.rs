@@ -183,7 +183,10 @@ fn the_note_says_what_became_of_a_failure(
 
 #[test]
 fn a_note_of_no_change_still_says_what_was_not_compared() {
-    assert_has(&note(2, 2, 0), &["**Nothing changed** in 1 cell.", "1 cell: gone (file)."]);
+    assert_has(
+        &note(2, 2, 0),
+        &["**Only 1 of 2 cells could be compared.**", "1 cell: gone (file)."],
+    );
 }
 
 #[test]
