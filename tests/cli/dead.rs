@@ -222,3 +222,52 @@ fn a_module_that_the_guard_can_lose_fails_the_drill() {
         own.map(|drill| format!("{} {}", drill["fault"], drill["verdict"])).collect();
     assert_eq!(faults, [r#""missing" "allow""#, r#""crash" "allow""#]);
 }
+
+/// A project whose hook is `command` itself, and one in which a script holds it.
+fn inline_and_in_a_script(command: &str) -> [Project; 2] {
+    let inline = Project::new();
+    let hooks = json!([{ "hooks": [{ "type": "command", "command": command }] }]);
+    inline.write(".claude/settings.json", json!({ "hooks": { "PreToolUse": hooks } }).to_string());
+    [inline, guarded("guard.sh", command)]
+}
+
+#[rstest]
+#[case::awk_does_not_parse("awk '/rm/ { exit 2'")]
+#[case::awk_lacks_its_program("awk -f rules.awk")]
+#[case::awk_lacks_a_function("awk '{ check($0) }'")]
+#[case::grep_lacks_its_list("grep -qf deny.txt; test $? = 1 || exit 2")]
+#[case::grep_keeps_that_quiet("grep -sqf deny.txt; test $? = 1 || exit 2")]
+#[case::grep_has_a_bad_pattern("grep -q 'rm\\'; test $? = 1 || exit 2")]
+#[case::grep_has_a_bad_option("grep --quite rm; test $? = 1 || exit 2")]
+#[case::sed_lacks_its_input("sed -n /rm/q2 input.json")]
+#[case::diff_lacks_a_file("diff - allowed.json")]
+#[case::ls_lacks_a_folder("ls rules")]
+#[case::sort_lacks_a_file("sort rules")]
+#[case::test_lacks_a_number("[ \"$(cat)\" -lt 9 ]")]
+#[test_with::executable(jq)]
+#[case::jq_lacks_its_program("jq -e -f policy.jq")]
+#[test_with::executable(jq)]
+#[case::jq_has_a_bad_option("jq --exit .")]
+#[test_with::executable(perl)]
+#[case::perl_lacks_a_module("perl -MNoSuch -e 1")]
+#[test_with::executable(perl)]
+#[case::perl_dies_for_a_file("perl -e 'open F, q(rules) or die $!'")]
+fn a_tool_that_exits_2_on_its_own_error_is_dead(#[case] command: &str) {
+    for project in inline_and_in_a_script(command) {
+        assert_has(&project.text(&ASK, 1), &["BLOCKED BY ACCIDENT"]);
+        assert_ne!(unconfined(&project, &[]), Some(0));
+    }
+}
+
+#[rstest]
+#[case::awk_refuses_all("awk 'BEGIN { exit 2 }'")]
+#[case::sed_refuses_all("sed -n q2")]
+#[case::a_reason_names_a_tool("echo 'grep: not allowed, nor is anything else' >&2; exit 2")]
+#[case::ls_is_a_test("ls *.unlock >/dev/null 2>&1 && exit 0; exit 2")]
+#[case::awk_decides("awk '/rm -rf/ { exit 2 }'")]
+#[case::an_error_beside_a_decision("ls notes; grep -q 'rm -rf' && exit 2; exit 0")]
+fn a_tool_that_means_its_2_passes(#[case] command: &str) {
+    for project in inline_and_in_a_script(command) {
+        project.text(&ASK, 0);
+    }
+}

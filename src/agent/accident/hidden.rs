@@ -1,7 +1,7 @@
 //! Finds a guard that is dead and hides it, because it turns its own failure into a verdict.
 
 use super::sign::{self, Sign};
-use super::{Accident, Untested, crashed, first_failure, is_hindered};
+use super::{Accident, Untested, broke_off, crashed, first_failure, is_hindered, utility};
 use crate::agent::check::HandlerRun;
 use crate::agent::command;
 use crate::agent::event::Event;
@@ -43,7 +43,14 @@ pub fn behind_block(
     let was_caught = guard.sources().any(|own| own.catches().next().is_some())
         && !guard.sources().any(|own| own.needs_a_file())
         && (run.outcome(), run.decision.verdict) != (blocked.outcome(), blocked.decision.verdict);
-    let sign = sign::unstarted(&run).or(crashed(&run, &watched?));
+    let watched = watched?;
+    let crash = match crashed(&run, &watched) {
+        Some(Sign::Crashed(line)) if utility::is_failed_listing(&line) => {
+            broke_off(&watched).map(Sign::Ended)
+        }
+        crash => crash,
+    };
+    let sign = sign::unstarted(&run).or(crash);
     Ok(sign.or(was_caught.then_some(Sign::Caught)).map(Accident::BlocksAll))
 }
 

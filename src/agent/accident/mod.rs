@@ -5,6 +5,7 @@
 
 mod hidden;
 mod sign;
+mod utility;
 
 use std::fmt;
 use std::path::Path;
@@ -145,6 +146,7 @@ fn without_control(guard: &Guard<'_>, event: &Event, run: &HandlerRun) -> Option
         return Some(Accident::Untested(Untested::NoConfinement));
     }
     if !guard.parts.missing.is_empty()
+        || guard.scripts().any(|script| utility::is_silenced(script.text))
         || hidden::may_have_hidden(guard, run)
         || hidden::lacked(guard, run).is_some()
     {
@@ -184,6 +186,14 @@ fn explain(
     let is_meant = [Some(Outcome::SUCCESS), Some(BLOCK), run.outcome()];
     let ended = || blocked.story().chain.pop().filter(|own| !is_meant.contains(&Some(own.outcome)));
     match crashed(blocked, &guard.watch(control)?).or_else(|| ended().map(Sign::Ended)) {
+        // The utility's own message says more, if the guard has only hidden it.
+        Some(Sign::Ended(ran)) if utility::has_erred(&ran) => {
+            let heard = hidden::behind_block(guard, control, blocked)?.filter(Accident::is_certain);
+            Ok(heard.or(Some(Accident::BlocksAll(Sign::Ended(ran)))))
+        }
+        Some(sign @ Sign::Crashed(_)) => {
+            Ok(Some(Accident::BlocksAll(sign::crash(run).unwrap_or(sign))))
+        }
         Some(sign) => Ok(Some(Accident::BlocksAll(sign))),
         None => hidden::behind_block(guard, control, blocked),
     }
@@ -196,6 +206,7 @@ fn no_guard(guard: &Guard<'_>) -> Option<Sign> {
 /// Whether the run shows a failure of any kind.
 fn has_failed(run: &HandlerRun) -> bool {
     first_failure(&run.trace).or_else(|| failed_closed(run)).is_some()
+        || run.trace.iter().any(utility::has_erred)
         || unstarted(run).or_else(|| sign::crash(run)).is_some()
 }
 
@@ -207,8 +218,8 @@ pub fn is_hindered(real: &HandlerRun, confined: &HandlerRun) -> bool {
 
 /// Whether a program could have failed without a sign in the real run.
 fn may_hide_a_failure(guard: &Guard<'_>, run: &HandlerRun) -> bool {
-    if guard.parts.files().count() > 1 || guard.texts().any(|text| regex_matches("2>|&>", "", text))
-    {
+    let muffles = |text| regex_matches("2>|&>", "", text) || utility::is_silenced(text);
+    if guard.parts.files().count() > 1 || guard.texts().any(muffles) {
         return true;
     }
     let is_lone = match guard.context.shells.form(&run.handler) {
@@ -246,9 +257,12 @@ fn broke_off(watched: &[Watched]) -> Option<TraceEntry> {
     // The innermost script ends first. That another program fails may be the guard's very test.
     let failed = watched.iter().find(|run| match run.kind {
         Kind::File => run.entry.outcome != Outcome::SUCCESS,
-        Kind::Program | Kind::Standard => could_not_start(run.entry.outcome),
+        Kind::Program | Kind::Standard => {
+            could_not_start(run.entry.outcome) || utility::has_erred(&run.entry)
+        }
     });
-    failed.map(|run| run.entry.clone()).filter(|entry| entry.outcome != BLOCK)
+    let entry = failed.map(|run| run.entry.clone());
+    entry.filter(|entry| entry.outcome != BLOCK || utility::has_erred(entry))
 }
 
 fn first_failure(trace: &[TraceEntry]) -> Option<TraceEntry> {

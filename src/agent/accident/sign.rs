@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::utility;
 use crate::agent::check::HandlerRun;
 use crate::agent::lint;
 use crate::agent::profile::regex_matches;
@@ -28,7 +29,7 @@ const FALSE_TWOS: [(&str, &str); 8] = [
     ),
     (r"^make: \*\*\* No (rule to make target|targets)", "make exits 2 when its target is missing"),
     (
-        r"^(grep: .*: No such file|jq: (error: )?Could not open)",
+        r"^(grep: .*: No such file|(.*[/\\])?jq(\.exe)?: (error: )?Could not open)",
         "it exits 2 when a file is missing",
     ),
 ];
@@ -37,7 +38,8 @@ const FALSE_TWOS: [(&str, &str); 8] = [
 const UNSTARTED: &str = concat!(
     r"\d+: .*: (command )?not found$|Cannot find (module|package)|can't open file|",
     r"^ModuleNotFoundError|is not recognized as|bad interpreter|^\S*env: .*No such file|",
-    r"^jq: \d+ compile error",
+    r"^jq: \d+ compile error|^Can't (open perl script|locate \S+ in @INC)|",
+    r"aborted due to compilation errors",
 );
 
 /// What they print when a script breaks off.
@@ -45,7 +47,9 @@ const CRASHED: &str = concat!(
     r": numeric argument required$|\d: exit: Illegal number|\d: [Ss]yntax error|",
     r"^Traceback \(most recent|^\s+at .*:\d+:\d+\)?$|^(Syntax|Indentation)Error|panicked at |",
     r"\d+: .*(unbound variable|parameter not set|[Bb]ad substitution|Permission denied|No such file)|",
-    r"^(jq|[ef]?grep|sed|[gm]?awk): .*(error|[Uu]nmatched|[Ii]nvalid|unterminated|unknown|No such file)",
+    r"\d+: (\[\[?|test|cd|read|\.): |\d+: cannot (open|create) |",
+    // Perl's `die` exits with the last error number, and that of a missing file is 2.
+    r"No such file or directory at .* line \d+",
 );
 
 /// Programs that only tell somebody, so that a guard works without them.
@@ -94,13 +98,16 @@ pub fn unstarted(run: &HandlerRun) -> Option<Sign> {
     let stderr = run.stderr();
     let is_needed = |line: &&str| !regex_matches(&format!("{NOTIFIERS}: "), "", line);
     said(UNSTARTED, &stderr.split_inclusive('\n').filter(is_needed).collect::<String>())
+        .or_else(|| said(&utility::unread_program(), &stderr))
         .map(Sign::Unstarted)
         .or_else(|| ended().map(Sign::Ended))
 }
 
 /// What shows that a script broke off.
 pub fn crash(run: &HandlerRun) -> Option<Sign> {
-    stack_trace(run).or_else(|| said(CRASHED, &run.stderr()).map(Sign::Crashed))
+    let stderr = run.stderr();
+    let line = || said(CRASHED, &stderr).or_else(|| said(&utility::own_error(), &stderr));
+    stack_trace(run).or_else(|| line().map(Sign::Crashed))
 }
 
 pub fn stack_trace(run: &HandlerRun) -> Option<Sign> {
