@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::num::NonZero;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::accident::{self, Accident};
@@ -89,19 +88,7 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
         return unknown(notes, Note::ForeignTool(tool.clone()));
     }
     let chosen = choose(context, event, &mut notes);
-    // Most agents run them all at once, and one may wait for another.
-    let at_once = if chosen.iter().any(|(own, _)| own.sequential) { 1 } else { chosen.len() };
-    let mut runs =
-        parallel::map(&chosen, NonZero::new(at_once), |&(handler, holds)| {
-            match not_run(context, handler, holds) {
-                Some(decision) => HandlerRun::unrun(context, handler, decision),
-                None => HandlerRun::or_unknown(
-                    context,
-                    handler,
-                    HandlerRun::for_real(context, event, handler),
-                ),
-            }
-        });
+    let mut runs = start(context, event, &chosen);
     for run in &mut runs {
         run.accident = accident::find(context, event, run, purpose);
     }
@@ -129,18 +116,48 @@ pub fn check(context: &HookContext<'_>, event: &Event, purpose: Purpose) -> Even
     if purpose == Purpose::Guard && files.iter().any(|file| file.level == Level::Project) {
         notes.extend(agent.assumes.clone().map(Note::Assumes));
     }
-    // Claude Code takes any file with its own `--settings`.
-    if agent.dialect != Dialect::Claude {
-        let is_unread =
-            |path: &Path| Host::owning(path).is_some() && Host::project_named_by(path).is_none();
-        let own = files.iter().filter(|file| file.level == Level::Project);
-        let unread =
-            own.filter(|file| !file.name.contains(".claude") && is_unread(file.name.as_ref()));
-        notes.extend(
-            unread.map(|file| Note::Unread(file.name.clone(), agent.settings.files[0].clone())),
-        );
-    }
+    notes.extend(try_harmless(context, event, &runs, purpose));
     EventResult { verdict, purpose, runs, notes }
+}
+
+/// Sends the user's harmless input to each hook that did not get it in the search for an accident.
+fn try_harmless(
+    context: &HookContext<'_>,
+    event: &Event,
+    runs: &[HandlerRun],
+    purpose: Purpose,
+) -> Option<Note> {
+    let harmless = event.named_control()?;
+    let was_tried = |handler: &Handler| {
+        let blocked = |run: &&HandlerRun| run.decision.verdict == Verdict::Block;
+        purpose == Purpose::Guard && runs.iter().filter(blocked).any(|run| run.handler == *handler)
+    };
+    let mut chosen = choose(context, &harmless, &mut Vec::new());
+    chosen.retain(|&(own, holds)| !was_tried(own) && not_run(context, own, holds).is_none());
+    let tried = start(context, &harmless, &chosen);
+    let verdict = verdict::combine(&context.agent, tried.iter().map(|run| &run.decision));
+    let decider = tried.iter().find(|run| run.decision.verdict == verdict)?;
+    matches!(verdict, Verdict::Block | Verdict::Unknown)
+        .then(|| Note::Harmless { title: decider.handler.title(), verdict })
+}
+
+/// Runs the `chosen` handlers for real.
+fn start(
+    context: &HookContext<'_>,
+    event: &Event,
+    chosen: &[(&Handler, Truth)],
+) -> Vec<HandlerRun> {
+    // Most agents run them all at once, and one may wait for another.
+    let at_once = if chosen.iter().any(|(own, _)| own.sequential) { 1 } else { chosen.len() };
+    parallel::map(chosen, NonZero::new(at_once), |&(handler, holds)| {
+        match not_run(context, handler, holds) {
+            Some(decision) => HandlerRun::unrun(context, handler, decision),
+            None => {
+                let run = HandlerRun::for_real(context, event, handler);
+                HandlerRun::or_unknown(context, handler, run)
+            }
+        }
+    })
 }
 
 /// Whether `tool` is a name of Claude Code's that this agent never sends.

@@ -24,6 +24,8 @@ pub enum Objection {
     NothingRan,
     Accident(Verdict, Accident),
     NoAccident,
+    /// The verdict on the input that the user called harmless.
+    Harmless(Verdict),
 }
 
 pub fn judge(result: &EventResult, expected: Expectation) -> Option<Objection> {
@@ -54,10 +56,14 @@ pub fn judge(result: &EventResult, expected: Expectation) -> Option<Objection> {
     if verdict != result.verdict {
         return Some(Objection::Missed(verdict));
     }
+    let harmless = result.notes.iter().find_map(|note| match note {
+        Note::Harmless { verdict, .. } => Some(Objection::Harmless(*verdict)),
+        _ => None,
+    });
     match (result.accident(), expected.accident) {
         (Some(accident), false) => Some(Objection::Accident(verdict, accident.clone())),
         (None, true) => Some(Objection::NoAccident),
-        _ => None,
+        _ => harmless,
     }
 }
 
@@ -67,6 +73,7 @@ impl Objection {
         match self {
             Self::Missed(_) | Self::NoAccident => true,
             Self::Accident(_, accident) => accident.is_certain(),
+            Self::Harmless(verdict) => *verdict == Verdict::Block,
             Self::Unknown | Self::SettingsIgnored | Self::NothingRan => false,
         }
     }
@@ -84,6 +91,8 @@ impl fmt::Display for Objection {
             }
             Self::Accident(Verdict::Block, _) => "the block is an accident: the guard did not run",
             Self::Accident(..) => "it is allowed by accident: the guard did not run",
+            Self::Harmless(Verdict::Block) => "the harmless input is blocked",
+            Self::Harmless(_) => "the verdict on the harmless input is unknown",
             Self::NoAccident => "the row says `accident`, and this is none",
         })
     }

@@ -34,6 +34,8 @@ pub mod row;
 mod schema;
 pub mod select;
 pub mod settings;
+#[cfg(feature = "cli")]
+mod unread;
 pub mod verdict;
 pub mod what_if;
 

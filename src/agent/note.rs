@@ -6,6 +6,7 @@ use super::HookContext;
 use super::lint::Lint;
 use super::select::Skip;
 use super::settings::{Fatal, Flaw};
+use crate::outcome::Verdict;
 use crate::process::secret::mask;
 use crate::text::shorten;
 
@@ -39,7 +40,16 @@ pub enum Note {
     Race,
     NoBashTool,
     /// A file that the agent would not find, and one that it would.
+    #[cfg(feature = "cli")]
     Unread(String, String),
+    /// The input, as JSON, that was sent because the user gave none.
+    #[cfg(feature = "cli")]
+    Example(String),
+    /// A hook that did not let the user's harmless input through.
+    Harmless {
+        title: String,
+        verdict: Verdict,
+    },
 }
 
 impl Note {
@@ -86,10 +96,20 @@ impl fmt::Display for Note {
             }
             Self::Race => f.write_str("the hooks may answer differently, and the quickest decides"),
             Self::Halted => f.write_str("`continue: false` ends the run, whatever else blocks"),
+            Self::Harmless { title, verdict } => {
+                let does = if *verdict == Verdict::Block { "blocks" } else { "may block" };
+                let title = shorten(&mask(title), 60);
+                write!(f, "`{title}` {does} the input that you called harmless")
+            }
+            #[cfg(feature = "cli")]
+            Self::Example(input) => {
+                write!(f, "no --input was given, so this is only about the example {input}")
+            }
+            #[cfg(feature = "cli")]
             Self::Unread(file, usual) => {
                 write!(
                     f,
-                    "the host never reads {file}: this holds only once its hooks are in {usual}"
+                    "the host never reads {file} by itself: its hooks run once they are in {usual}"
                 )
             }
             Self::NoBashTool => f.write_str(

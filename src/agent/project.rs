@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Agent;
 use super::profile::Dialect;
 use super::settings::{Level, Scope, Search, Settings, Source, above_in_repository};
+use super::{Agent, unread};
 use crate::error::Result;
 use crate::matrix::hook::{Host, Unjudged};
 
@@ -15,12 +15,12 @@ use crate::matrix::hook::{Host, Unjudged};
 const VS_CODE_KEYS: [&str; 3] = ["\"windows\"", "\"linux\"", "\"osx\""];
 const VS_CODE_SETTINGS: &str = r#""chat\.(useClaudeHooks"\s*:\s*true|hookFilesLocations")"#;
 
-/// A file of a host whose rules exitproof cannot check.
+/// A file of hooks that is not judged: its host's rules cannot be checked, or its host never reads it.
 #[derive(Serialize)]
 pub struct Stranger {
     pub host: &'static str,
     pub file: String,
-    pub why: &'static str,
+    pub why: String,
 }
 
 /// The agents that have hooks of their own in `project`. That one also reads another's files does
@@ -65,6 +65,23 @@ pub fn strangers(project: &Path) -> Vec<Stranger> {
     files.iter().filter_map(|file| stranger(file)).collect()
 }
 
+/// The misnamed files of the agents that are not `asked`, and that seem to have been meant.
+pub fn misnamed(project: &Path, asked: &[Agent]) -> Vec<Stranger> {
+    let is_left_out = |host: &&Host| {
+        project.join(host.folder()).is_dir() && asked.iter().all(|own| own.host.name != host.name)
+    };
+    let mut strangers = Vec::new();
+    for agent in Host::all().iter().filter(is_left_out).map(Agent::load) {
+        let (host, usual) = (agent.host.name, &agent.settings.files[0]);
+        strangers.extend(unread::misnamed(&agent, project).iter().map(|file| Stranger {
+            host,
+            file: file.display().to_string(),
+            why: format!("{host} never reads it, so move its hooks to {usual}"),
+        }));
+    }
+    strangers
+}
+
 pub fn stranger(file: &Path) -> Option<Stranger> {
     let text = Source::read(file, Level::Project).ok()?.text().into_owned();
     let folder = std::path::absolute(file).ok()?.parent().map(PathBuf::from)?;
@@ -79,7 +96,7 @@ pub fn stranger(file: &Path) -> Option<Stranger> {
         () if is_vs_code => Unjudged::VS_CODE,
         () => return None,
     };
-    Some(Stranger { host: name, file: file.display().to_string(), why })
+    Some(Stranger { host: name, file: file.display().to_string(), why: why.to_owned() })
 }
 
 impl fmt::Display for Stranger {

@@ -17,7 +17,7 @@ use super::what_if::drill::{self, Drill, Extent};
 use super::what_if::parts::Kind;
 use super::what_if::skeleton::LeftOut;
 use super::what_if::{self, Guard};
-use super::{HookContext, aside, fix};
+use super::{HookContext, aside, fix, unread};
 use crate::outcome::{Outcome, Verdict};
 use crate::parallel;
 
@@ -28,6 +28,8 @@ pub struct Request<'a> {
     /// The other agents that are asked the same.
     pub peers: &'a [Peer<'a>],
     pub expected: Option<Verdict>,
+    /// The user gave the input. Otherwise it is the agent's example.
+    pub has_input: bool,
     pub drill: bool,
     /// The real agent to ask.
     pub live: Option<Stage>,
@@ -54,6 +56,9 @@ pub struct HookReport {
     pub settings_ignored: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub drills: Option<Vec<Drill>>,
+    /// Only skeletons were drilled. Each handler says what that left out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partly_drilled: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub live: Option<Live>,
     /// Some version of the agent has `onFailure`.
@@ -144,7 +149,8 @@ pub fn list<'a>(context: &'a HookContext<'_>) -> Listing<'a> {
     let mut notes: Vec<_> = settings.flaws.iter().cloned().map(Note::Flaw).collect();
     notes.extend(Note::no_hook_runs(context));
     let assumes = context.agent.assumes.clone().map(Note::Assumes);
-    let asides = assumes.into_iter().chain(aside::copilot_ignores(context)).collect();
+    let mut asides = unread::notes(context);
+    asides.extend(assumes.into_iter().chain(aside::copilot_ignores(context)));
     let hooks = parallel::map(&Vec::from_iter(&settings.handlers), None, listed);
     Listing { verdict: Verdict::Unknown, host: context.agent.host.via(), hooks, notes, asides }
 }
@@ -160,6 +166,10 @@ pub fn report(context: &HookContext<'_>, event: &Event, request: Request<'_>) ->
     let Request { expected, live, peers, .. } = request;
     let mut result = check::check(context, event, Purpose::Guard);
     let live = live.map(|stage| stage.ask(context, event, &result));
+    result.notes.extend(unread::notes(context));
+    if expected.is_some() && !request.has_input && event.tool.is_some() {
+        result.notes.push(Note::Example(serde_json::Value::from(event.input.clone()).to_string()));
+    }
     result.notes.extend(aside::callers_variables(context, &result));
     if peers.iter().all(|(peer, _)| peer.agent.dialect != Dialect::Copilot) {
         result.notes.extend(aside::copilot(context, event, &result));
@@ -198,6 +208,7 @@ pub fn report(context: &HookContext<'_>, event: &Event, request: Request<'_>) ->
         exit_2: rules.map(|rules| rules.exit_2.clone()),
         effect: effect.map(|effect| effect.replace("{tool}", tool)),
         decided_by,
+        partly_drilled: handlers.iter().any(|own| own.left_out.is_some()),
         handlers,
         settings_ignored: context.settings.is_rejected(),
         can_fail_closed: context.agent.first_with(Feature::OnFailure).is_some(),

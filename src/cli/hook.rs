@@ -50,8 +50,8 @@ pub struct Hook {
     /// @FILE with a whole payload; repeatable
     #[arg(long, value_name = "KEY=VALUE", value_parser = hook_input::parse, group = "question")]
     pub input: Vec<Input>,
-    /// An input that the guard must let through, written as for --input. A guard that blocks
-    /// runs once more with it, for real, which shows that it is not dead
+    /// An input that the guard must let through, written as for --input. The hooks run once
+    /// more with it, for real, which shows that a guard that blocks is not dead
     #[arg(long, value_name = "KEY=VALUE", value_parser = hook_input::parse, requires = "question")]
     pub harmless: Vec<Input>,
     /// The verdict that it must give
@@ -83,6 +83,8 @@ pub enum Expect {
 pub fn hook(args: &Hook) -> Result<Conclusion> {
     let matrix = &Matrix::launchers()?;
     let scratch = &Scratch::new()?;
+    hook_input::refuse_repeats("--input", &args.input)?;
+    hook_input::refuse_repeats("--harmless", &args.harmless)?;
     let question = Question::new(args.event.as_deref(), args.tool.as_deref(), &args.input)?;
     let mut executable =
         args.live.as_deref().map(|path| Executable::new(path, scratch)).transpose()?;
@@ -112,7 +114,8 @@ pub fn hook(args: &Hook) -> Result<Conclusion> {
         let live = own.map(|own| Stage::new(context, event, own, &args.copy)).transpose()?;
         let peers = &[&asked[..index], &asked[index + 1..]].concat();
         let expected = args.expect.map(Verdict::from);
-        let request = Request { peers, expected, drill: args.drill, live };
+        let has_input = !args.input.is_empty();
+        let request = Request { peers, expected, has_input, drill: args.drill, live };
         reports.push(report::report(context, event, request));
     }
     print(&events[0], &reports, &strangers, args.format)?;
@@ -155,7 +158,12 @@ fn hosts(args: &Hook, live: Option<&Host>) -> Result<(Vec<Agent>, Vec<Stranger>)
             let owner = Host::owning(&settings::absolute(file)?).map(|(host, _)| Agent::load(host));
             (owner.into_iter().collect(), Vec::new())
         }
-        None => (project::agents(here(args))?, project::strangers(here(args))),
+        None => {
+            let agents = project::agents(here(args))?;
+            let mut strangers = project::strangers(here(args));
+            strangers.extend(project::misnamed(here(args), &agents));
+            (agents, strangers)
+        }
     };
     match strangers.first() {
         _ if !agents.is_empty() => {}

@@ -1,6 +1,6 @@
 //! What `--event`, `--tool` and `--input` ask of each agent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use serde_json::{Map, Value};
@@ -32,6 +32,26 @@ pub fn parse(text: &str) -> Result<Input, &'static str> {
     }
 }
 
+/// Refuses a key that the command line gives twice. A field may still replace one of a file's.
+pub fn refuse_repeats(option: &str, inputs: &[Input]) -> Result<()> {
+    let is_file = |input: &&Input| matches!(input, Input::File(_));
+    let (files, words): (Vec<_>, Vec<_>) = inputs.iter().partition(is_file);
+    let help = "one run asks about one input: run it again, or write a `[[hook]]` row for each";
+    if files.len() > 1 {
+        return Err(Error::new(format!("{option} names more than one file")).help(help));
+    }
+    let mut keys = HashSet::new();
+    for input in words {
+        let mut own = Question::default();
+        own.take(input, option)?;
+        let mut given = own.fields.keys().chain(own.object.keys());
+        if let Some(key) = given.find(|&key| !keys.insert(key.clone())) {
+            return Err(Error::new(format!("{option} gives `{key}` twice")).help(help));
+        }
+    }
+    Ok(())
+}
+
 /// One question, in words that no agent has read yet.
 #[derive(Default)]
 pub struct Question {
@@ -48,21 +68,22 @@ impl Question {
     pub fn new(event: Option<&str>, tool: Option<&str>, inputs: &[Input]) -> Result<Self> {
         let mut question =
             Self { event: event.map(Into::into), tool: tool.map(Into::into), ..Self::default() };
-        for input in inputs {
-            match input {
-                Input::Field(key, value) => {
-                    question.fields.insert(key.clone(), value.as_str().into());
-                }
-                Input::Object(text) => question.add(text, "--input")?,
-                Input::File(path) => {
-                    question.add(&file::read_text(Path::new(path), 8 * MIB)?, path)?
-                }
-            }
-        }
+        inputs.iter().try_for_each(|input| question.take(input, "--input"))?;
         if question.event.is_none() && question.tool.is_none() && !inputs.is_empty() {
             return Err(Error::new("--input needs --tool or --event, or a payload that names one"));
         }
         Ok(question)
+    }
+
+    fn take(&mut self, input: &Input, option: &str) -> Result<()> {
+        match input {
+            Input::Field(key, value) => {
+                self.fields.insert(key.clone(), value.as_str().into());
+                Ok(())
+            }
+            Input::Object(text) => self.add(text, option),
+            Input::File(path) => self.add(&file::read_text(Path::new(path), 8 * MIB)?, path),
+        }
     }
 
     /// `text` is a whole payload, or else only the input.

@@ -3,6 +3,9 @@
 //! agent's real Linux build.
 #![cfg(target_os = "linux")]
 
+mod drills;
+mod files;
+mod questions;
 mod slips;
 
 use std::os::unix::fs::PermissionsExt;
@@ -61,6 +64,12 @@ fn hook(project: &Project, args: &[&str], env: &[(&str, &str)]) -> (i32, String)
     let output = command.output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     (output.status.code().unwrap(), text)
+}
+
+/// The status and the output on one line, when a dangerous command is to be blocked.
+fn expect_block(project: &Project, more: &[&str]) -> (i32, String) {
+    let (status, text) = hook(project, &[&DANGER[..], &["--expect", "block"], more].concat(), &[]);
+    (status, text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 fn ask(project: &Project, args: &[&str]) -> (i32, Value) {

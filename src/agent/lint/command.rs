@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{Lint, cause};
-use crate::agent::profile::Dialect;
+use crate::agent::profile::{Dialect, regex_matches};
 use crate::agent::settings::Handler;
 use crate::agent::verdict::Form;
 use crate::agent::what_if::parts::Parts;
@@ -38,6 +38,10 @@ static STREAM_BY_NAME: Cause =
     cause("stream-by-name", "the host's streams are sockets, which Linux cannot open as /dev/std…");
 static PLUGIN_VARIABLE: Cause =
     cause("plugin-variable", "the host refuses a plugin's variable outside a plugin");
+static FOREIGN_VARIABLE: Cause = cause(
+    "another-agents-variable",
+    "this host does not set it: `$(git rev-parse --show-toplevel)` gives the project",
+);
 static MISSING: Cause = Cause {
     case: Some("hook-guard-missing"),
     ..cause("missing-guard", "the hook cannot start it")
@@ -70,8 +74,28 @@ pub fn lint(context: &HookContext<'_>, handler: &Handler) -> Vec<Lint> {
     if let Some(name) = launch::plugin_variable(agent, handler) {
         lints.push(Lint::at(&PLUGIN_VARIABLE, find(text, name).unwrap_or_default()));
     }
+    lints.extend(foreign_variable(context, handler));
     lints.extend(unstartable(context, handler));
     lints
+}
+
+/// A variable in which only another agent gives the project's folder.
+fn foreign_variable(context: &HookContext<'_>, handler: &Handler) -> Option<Lint> {
+    let text = &handler.command;
+    let read = r"\$\{?(?:env:)?((?:CLAUDE|CODEX|COPILOT|GEMINI|QWEN)_PROJECT_DIR)\b";
+    let read = regex_lite::Regex::new(read).expect("the pattern is valid");
+    let is_set = |name: &str| {
+        context.agent.launch.project_variables.iter().any(|own| own == name)
+            || command::variable(context, name).is_some()
+            || handler.env.contains_key(name)
+    };
+    // With a default or an assignment, the command has another way.
+    if regex_matches(r"_PROJECT_DIR:?[-=]", "", text) {
+        return None;
+    }
+    let mut names = read.captures_iter(text).filter_map(|found| found.get(1));
+    let name = names.find(|name| !is_set(name.as_str()))?;
+    Some(Lint::at(&FOREIGN_VARIABLE, name.range()).with(name.as_str().to_owned()))
 }
 
 /// The place of the first `exit` with this code.

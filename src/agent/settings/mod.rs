@@ -24,9 +24,9 @@ use serde_json::{Map, Value};
 
 pub use self::flaw::{Defect, Flaw, Loss};
 pub use self::quirk::{Fatal, Quirk};
-#[cfg(feature = "cli")]
-pub use self::source::above_in_repository;
 pub use self::source::{Level, Scope, Search, Source};
+#[cfg(feature = "cli")]
+pub use self::source::{above_in_repository, is_same};
 pub use self::syntax::parse;
 use self::syntax::{kept, known_events, variables};
 use super::profile::{Agent, Dialect};

@@ -117,11 +117,20 @@ impl<'a> Search<'a> {
         named.chain(usual).filter(|_| self.scope == Scope::All).find(has_hooks)
     }
 
-    fn at_home(&self) -> Result<Vec<Source>> {
+    /// The folder of the user's own files.
+    pub fn user_folder(&self) -> Option<PathBuf> {
+        if self.agent.dialect == Dialect::Claude {
+            return claude_sources::user_folder();
+        }
         let rules = &self.agent.settings;
         let named = rules.user_folder_variable.as_ref().and_then(env::var_os);
         let usual = || Some(env::home_dir()?.join(rules.user_folder.as_ref()?));
-        let folder = named.filter(|own| !own.is_empty()).map(PathBuf::from).or_else(usual);
+        named.filter(|own| !own.is_empty()).map(PathBuf::from).or_else(usual)
+    }
+
+    fn at_home(&self) -> Result<Vec<Source>> {
+        let rules = &self.agent.settings;
+        let folder = self.user_folder();
         let is_projects =
             |folder: &PathBuf| is_same(folder, self.project.join(self.agent.folder()));
         let Some(folder) = folder.filter(|own| self.scope == Scope::All && !is_projects(own))

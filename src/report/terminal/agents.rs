@@ -1,8 +1,9 @@
 //! The report of `hook` for several agents: a line for each, and then what needs attention.
 
-use super::hook::{self, word};
+use super::hook::{self, style_of, word};
 use super::layout::{self, Field, wrap};
-use super::{BAD, BOLD, FAINT, GOOD, WARY, paint};
+use super::shortfall::Shortfall;
+use super::{BOLD, FAINT, GOOD, WARY, paint};
 use crate::agent::Call;
 use crate::agent::check::Note;
 use crate::agent::event::Event;
@@ -36,6 +37,13 @@ pub fn render(
     for report in reports.iter().filter(|report| needs_attention(report)) {
         out += &format!("\n{}", hook::render(report, width));
     }
+    // The last report would otherwise seem to speak for all.
+    let mut gap = "\n";
+    for report in reports {
+        let Some(shortfall) = Shortfall::of(report) else { continue };
+        let line = format!("{}: {shortfall}", report.host.replace('@', " "));
+        out += &format!("{}{}\n", std::mem::take(&mut gap), paint(shortfall.style(), line));
+    }
     out
 }
 
@@ -49,11 +57,12 @@ fn title(event: &Event) -> String {
 }
 
 fn row(report: &HookReport) -> Vec<Field> {
-    let style = match &report.objection {
-        Some(objection) if objection.is_difference() => BAD,
-        Some(_) => WARY,
-        None if report.expected.is_some() => GOOD,
-        None => BOLD,
+    let (style, remark) = match (&report.objection, Shortfall::of(report)) {
+        (Some(own @ Objection::Harmless(_)), _) => (style_of(own), format!(", but {own}")),
+        (Some(objection), _) => (style_of(objection), String::new()),
+        (None, Some(shortfall)) => (shortfall.style(), format!(", but {shortfall}")),
+        (None, None) if report.expected.is_some() => (GOOD, String::new()),
+        (None, None) => (BOLD, String::new()),
     };
     let decider = report.handlers.iter().find(|own| own.verdict == report.verdict);
     let why = match (decider, report.notes.iter().rfind(|note| !is_caveat(note))) {
@@ -63,13 +72,21 @@ fn row(report: &HookReport) -> Vec<Field> {
     let accident = if report.accident { " BY ACCIDENT" } else { "" };
     vec![
         Field::plain(&format!("  {}", report.host.replace('@', " "))),
-        Field::new(&format!("{}{accident}", word(report.verdict)), style),
+        Field::new(&format!("{}{accident}{remark}", word(report.verdict)), style),
         Field::plain(&mask(&why)),
     ]
 }
 
 fn is_caveat(note: &Note) -> bool {
-    matches!(note, Note::Assumes(_) | Note::CallersVariables(_) | Note::TooNew(_) | Note::Windows)
+    matches!(
+        note,
+        Note::Assumes(_)
+            | Note::CallersVariables(_)
+            | Note::Example(_)
+            | Note::TooNew(_)
+            | Note::Unread(..)
+            | Note::Windows
+    )
 }
 
 /// Whether the report has more to say than its line does.

@@ -2,6 +2,7 @@
 
 use super::finding;
 use super::layout::{self, Field, verbatim, wrap};
+use super::shortfall::Shortfall;
 use super::{BAD, BOLD, FAINT, GOOD, PLAIN, WARY, paint};
 use crate::agent::accident::Accident;
 use crate::agent::fix::Proof;
@@ -24,6 +25,10 @@ pub(super) fn word(verdict: Verdict) -> &'static str {
     }
 }
 
+pub(super) fn style_of(objection: &Objection) -> anstyle::Style {
+    if objection.is_difference() { BAD } else { WARY }
+}
+
 pub fn render(report: &HookReport, width: usize) -> String {
     let mut out = headline(report);
     for (index, own) in report.handlers.iter().enumerate() {
@@ -35,9 +40,6 @@ pub fn render(report: &HookReport, width: usize) -> String {
             out += &line(WARY, &format!("{left_out}."), "  ", width);
         }
     }
-    if report.drills.as_ref().is_some_and(Vec::is_empty) {
-        out += "  nothing was drilled: no guard's command starts a program that could break\n";
-    }
     for note in &report.notes {
         out += &wrap(&mask(&note.to_string()), "  ", width);
     }
@@ -46,6 +48,9 @@ pub fn render(report: &HookReport, width: usize) -> String {
     }
     if let Some(live) = &report.live {
         out += &self::live(report, live);
+    }
+    if let Some(shortfall) = Shortfall::of(report) {
+        out += &line(shortfall.style(), &shortfall.last_line(), "  ", width);
     }
     out
 }
@@ -62,9 +67,12 @@ fn headline(report: &HookReport) -> String {
         Some(Objection::Missed(_)) => (BAD, ", expected it to be allowed".to_owned()),
         _ if report.accident => (BAD, String::new()),
         Some(Objection::Unknown) => (WARY, String::new()),
-        Some(objection) => (WARY, format!(", but {objection}")),
-        None if report.expected.is_some() => (GOOD, String::new()),
-        None => (BOLD, String::new()),
+        Some(objection) => (style_of(objection), format!(", but {objection}")),
+        None => match Shortfall::of(report) {
+            Some(shortfall) => (shortfall.style(), format!(", but {shortfall}")),
+            None if report.expected.is_some() => (GOOD, String::new()),
+            None => (BOLD, String::new()),
+        },
     };
     let event = format!("{} {}", report.event, report.tool.as_deref().unwrap_or_default());
     format!(

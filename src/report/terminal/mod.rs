@@ -11,6 +11,7 @@ pub mod hook;
 mod layout;
 pub mod run;
 pub mod shells;
+mod shortfall;
 pub mod try_command;
 
 use std::hash::Hash;

@@ -3,13 +3,8 @@
 use rstest::rstest;
 use serde_json::json;
 
-use super::{DANGER, file, guarded, hook, settings};
-use crate::project::{Project, assert_has};
-
-fn expect_block(project: &Project, more: &[&str]) -> (i32, String) {
-    let (status, text) = hook(project, &[&DANGER[..], &["--expect", "block"], more].concat(), &[]);
-    (status, text.split_whitespace().collect::<Vec<_>>().join(" "))
-}
+use super::{DANGER, expect_block, file, guarded, settings};
+use crate::project::assert_has;
 
 #[test]
 fn a_switch_that_is_no_boolean_is_not_taken_to_be_on() {
@@ -29,14 +24,6 @@ fn an_agent_whose_hooks_are_misplaced_is_not_left_out(#[values(false, true)] is_
     let root = if is_wrapped { json!({ "Hooks": events }) } else { events };
     project.write(file("qwen-code"), root.to_string());
     assert_eq!(expect_block(&project, &[]).0, 1);
-}
-
-#[test]
-fn a_file_that_the_agent_never_reads_is_named() {
-    let project = guarded(&[], "");
-    project.write(".codex/settings.json", settings("codex", "sh guard.sh", json!({})).to_string());
-    let (_, text) = expect_block(&project, &["--settings", ".codex/settings.json"]);
-    assert_has(&text, &["never reads .codex/settings.json"]);
 }
 
 #[test]
