@@ -117,15 +117,15 @@ def scale() -> None:
 
 def reports() -> None:
     own = matrix("large.toml", "bash", [("exit 2", 2)] * 10_000)
-    run(f"{own} --format json >large.json")
+    run(f"{own} --format json >large.json && cp large.json large-again.json")
     commands = {
         "report, Markdown": "exitproof report large.json",
         "report, HTML": "exitproof report large.json --format html",
-        "diff": "exitproof diff large.json large.json",
+        "diff": "exitproof diff large.json large-again.json",
     }
     race("10,000 cells", commands, 5)
     small = matrix("small.toml", "bash", [("exit 2", 2)] * 10)
-    run(f"{small} --format json >small.json")
+    run(f"{small} --format json >small.json && cp small.json small-again.json")
     commands = {name: command.replace("large", "small") for name, command in commands.items()}
     commands["record"] = "exitproof record --matrix small.toml --out small 2>/dev/null"
     commands["bless"] = "exitproof bless --matrix small.toml"
