@@ -1,7 +1,7 @@
 //! Whether something later in a step is likely to miss what a failed call did not make.
 
 use super::role::{Role, file_name};
-use super::table::{Line, RANKS, has};
+use super::table::{Line, RANKS, has, parts};
 use super::{Level, Ranking, of_call};
 use crate::finding::Intent;
 use crate::script::{Call, Word, programs};
@@ -21,7 +21,11 @@ impl Ranking<'_> {
             let is_near = *distance < ARCHIVE_REACH;
             let needs_by_role = match role {
                 Role::Prepares if is_unpacking && is_near => Role::of(later) != Role::Chore,
-                Role::Prepares => Role::of(later) == Role::Main || RANKS.runners.take(line),
+                Role::Prepares => {
+                    Role::of(later) == Role::Main
+                        || RANKS.runners.take(line)
+                        || parts(call.words[0].program()).skip(1).any(|it| it == line.program)
+                }
                 Role::Downloads => RANKS.unpacks.take(line) && is_near,
                 _ => false,
             };
@@ -48,6 +52,23 @@ impl Ranking<'_> {
                 || products.iter().any(|product| uses(later, product))
         };
         self.after(call).any(|(number, later)| needs(later) && (self.arrives)(number))
+    }
+
+    /// Whether a failure of `call` skips a link of its `&&` list, whose file a checked call needs.
+    pub(super) fn skips_what_is_needed(&self, call: &Call) -> bool {
+        let is_linked = |link: &Call| {
+            let between = self.step.text.get(call.span.end..link.span.start).unwrap_or(";");
+            let between = between.replace("\\\n", "").replace("&&\n", "&&");
+            between.contains("&&") && !between.contains([';', '\n']) && !between.contains("||")
+        };
+        let is_needed = |link: &Call| {
+            let products = products(link, Role::of(link));
+            let mut outside = self.after(link).filter(|(_, later)| !is_linked(later));
+            outside.any(|(number, later)| {
+                products.iter().any(|product| uses(later, product)) && (self.arrives)(number)
+            })
+        };
+        self.after(call).any(|(_, link)| is_linked(link) && is_needed(link))
     }
 
     /// The next calls, with their numbers.

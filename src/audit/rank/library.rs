@@ -1,6 +1,7 @@
 //! What a library may do for a script. A skeleton has none of the code that its step sources.
 
 use super::Ranking;
+use super::role::Role;
 use super::table::{RANKS, has, parts};
 use crate::audit::read::step::Host;
 use crate::finding::Cause;
@@ -18,7 +19,8 @@ impl Ranking<'_> {
         let may_be_function = || is_bare && (is_helper || self.is_defined(&name.text));
         let earlier = self.script.calls.iter().take_while(|other| other.span != call.span);
         let mut libraries = earlier.filter(|other| sources_library(other));
-        libraries.any(|library| may_be_function() || self.sets_option(library, cause))
+        libraries
+            .any(|library| may_be_function() || self.sets_option(library, cause, Role::of(call)))
             || self.script.calls.iter().any(defines_task)
     }
 
@@ -33,9 +35,12 @@ impl Ranking<'_> {
         })
     }
 
-    fn sets_option(&self, library: &Call, cause: &Cause) -> bool {
+    fn sets_option(&self, library: &Call, cause: &Cause, role: Role) -> bool {
         let words: Vec<_> = library.words.iter().map(|word| &word.text).collect();
-        let Some((script, _)) = self.read.called(&words, self.step, self.leg) else { return false };
+        let Some((script, _)) = self.read.called(&words, self.step, self.leg) else {
+            // One that is not here, as in a submodule, may well have `set -e`.
+            return cause == causes::NO_ERREXIT && role != Role::Main;
+        };
         let is_wanted = |word: &Word| match word.text.strip_prefix('-') {
             _ if cause == causes::PIPE => word.text == "pipefail",
             _ if cause != causes::NO_ERREXIT && cause != causes::LOOP => false,

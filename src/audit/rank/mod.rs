@@ -69,6 +69,7 @@ impl Ranking<'_> {
         if role == Role::Shows
             || self.may_be_caught_by_library(cause, call)
             || self.fails_by_throwing(call, role)
+            || (cause == causes::AND_LIST && self.skips_what_is_needed(call))
         {
             return true;
         }

@@ -81,6 +81,9 @@ impl<'w> Line<'w> {
         if ["python", "pip"].contains(&unversioned) {
             program.truncate(unversioned.len());
         }
+        if program == "py" && arguments.first().is_some_and(|version| version.starts_with("-3")) {
+            arguments.remove(0);
+        }
         if let ("python" | "py", ["-m", module, ..]) = (program.as_str(), &arguments[..]) {
             program = (*module).to_owned();
             arguments.drain(..2);

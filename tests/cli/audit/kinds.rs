@@ -246,6 +246,13 @@ fn a_test_that_the_text_means_to_fail_by_is_an_error(#[case] text: &str, #[case]
 #[case("cc -o app a.c\n./app || true", "error")]
 #[case("packer build --output-dir out\ninstaller ./out", "warning")]
 #[case("pytest -o out\ninstaller ./out", "error")]
+#[case("py -3.12 -m pip install six\npy -3.12 get.py", "warning")]
+#[case("kit/bootstrap-vcpkg.sh\nkit/vcpkg integrate", "warning")]
+#[case("sha256sum -c a && curl -o a.asc $URL; gpg --verify a.asc", "warning")]
+#[case("sha256sum -c a && curl -o a.asc $URL; gpg --verify b.asc", "error")]
+#[case("sha256sum -c a && curl -o a.asc $URL && gpg --verify a.asc; make", "error")]
+#[case(". absent/lib.sh; fetch a\nmake", "warning")]
+#[case(". absent/lib.sh; pytest\nmake", "error")]
 #[case("vault init\nvault store", "warning")]
 fn a_build_or_a_test_is_told_from_its_likes(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
