@@ -104,3 +104,10 @@ fn what_make_is_told_to_ignore_is_a_note(#[case] text: &str, #[case] call: &str)
     let found = findings(&project.json(&["audit", "--all"], 0));
     assert_eq!(found, [format!("note failure-handled {call}")]);
 }
+
+#[test]
+fn a_shell_that_make_looks_up_is_known_by_its_name() {
+    let text = format!("SHELL := $(shell which bash 2>/dev/null)\n{PIPED}");
+    let report = saved(&[("Makefile", &text)]).json(&["audit"], 1);
+    assert_eq!(findings(&report), ["error pipe-without-pipefail 3:check"]);
+}

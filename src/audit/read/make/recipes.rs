@@ -126,9 +126,8 @@ struct Variant {
 
 /// `SHELL`, with the usual `$(shell which bash)` understood.
 fn shell_line(value: &str) -> String {
-    let word = |word| {
-        if str::starts_with(word, "${") && str::ends_with(word, "_bash}") { "bash" } else { word }
-    };
+    let finds_bash = |word: &str| word.split(['_', '}']).any(|part| part == "bash");
+    let word = |word| if str::starts_with(word, "${") && finds_bash(word) { "bash" } else { word };
     value.split_whitespace().map(word).collect::<Vec<_>>().join(" ")
 }
 
