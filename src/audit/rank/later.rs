@@ -21,18 +21,14 @@ impl Ranking<'_> {
             let is_near = *distance < ARCHIVE_REACH;
             let needs_by_role = match role {
                 Role::Prepares if is_unpacking && is_near => Role::of(later) != Role::Chore,
-                Role::Prepares => {
-                    Role::of(later) == Role::Main
-                        || RANKS.runners.take(line)
-                        || parts(call.words[0].program()).skip(1).any(|it| it == line.program)
-                }
+                Role::Prepares => builds_on(later, &call.words[0]),
                 Role::Downloads => RANKS.unpacks.take(line) && is_near,
                 _ => false,
             };
             // A redirection makes its file even for a call that fails.
             needs_by_role
                 || (verifies && call.streams.files.iter().any(|file| names(later, file)))
-                || products.iter().any(|product| uses(later, product))
+                || products.iter().any(|product| self.passes_on(call, later, product))
                 || installs(call, later)
                 || initializes(call, later)
         };
@@ -44,12 +40,12 @@ impl Ranking<'_> {
     pub(super) fn is_build_used(&self, call: &Call) -> bool {
         let build = &Line::guessed(&call.words);
         let compiles = RANKS.compilers.take(build);
-        let builds = compiles || build.verbs().any(|verb| verb == "build");
+        let builds = compiles || build.program == "make" || makes_by_verb(build);
         let products = if builds { products(call, Role::Main) } else { Vec::new() };
         let needs = |later: &Call| {
             needs_build(&Line::guessed(&later.words), build)
                 || (compiles && starts_product(later, build))
-                || products.iter().any(|product| uses(later, product))
+                || products.iter().any(|product| self.passes_on(call, later, product))
         };
         self.after(call).any(|(number, later)| needs(later) && (self.arrives)(number))
     }
@@ -71,11 +67,32 @@ impl Ranking<'_> {
         self.after(call).any(|(_, link)| is_linked(link) && is_needed(link))
     }
 
+    /// Whether `later` takes `product`, itself or from a cmdlet that lists its files.
+    fn passes_on(&self, call: &Call, later: &Call, product: &str) -> bool {
+        let between = self.step.text.get(call.span.end..later.span.end).unwrap_or_default();
+        let pattern = format!("{}/*", product.trim_end_matches('/'));
+        uses(later, product)
+            || (between.contains(&pattern) && later.words.iter().any(|it| it.dynamic))
+    }
+
     /// The next calls, with their numbers.
     fn after(&self, call: &Call) -> impl Iterator<Item = (usize, &Call)> {
         let calls = self.script.calls.iter().enumerate();
         calls.skip_while(|(_, other)| other.span != call.span).skip(1).take(REACH)
     }
+}
+
+/// Whether `later` is likely to need what the program `preparer` has set up.
+fn builds_on(later: &Call, preparer: &Word) -> bool {
+    let line = Line::guessed(&later.words);
+    Role::of(later) == Role::Main
+        || RANKS.runners.take(&line)
+        || line.program.starts_with("configur")
+        || parts(preparer.program()).skip(1).any(|word| word == line.program)
+}
+
+fn makes_by_verb(line: &Line<'_>) -> bool {
+    line.verbs().any(|verb| has(&RANKS.making_verbs, verb))
 }
 
 fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
@@ -134,7 +151,18 @@ fn products(call: &Call, role: Role) -> Vec<&str> {
     let words: Vec<_> = call.words.iter().map(|word| word.text.as_str()).collect();
     let pairs = words.windows(2).map(|pair| (pair[0], pair[1]));
     let joined = words.iter().filter_map(|word| word.split_once('='));
-    let named = pairs.chain(joined).filter(|(option, _)| has(&RANKS.output_options, option));
+    let line = Line::guessed(&call.words);
+    let makes = makes_by_verb(&line);
+    let named = pairs.chain(joined).filter(|(option, _)| {
+        has(&RANKS.output_options, option) || (makes && has(&RANKS.naming_options, option))
+    });
+    // A goal of make's that has an ending is a file.
+    let is_file = |word: &&str| !word.contains('=') && (makes || word.contains('.'));
+    let target = line
+        .operands()
+        .last()
+        .filter(is_file)
+        .filter(|_| line.program == "make" || line.verbs().any(|verb| verb == "extract"));
     let fetched = words.iter().filter(|word| role != Role::Unknown && word.contains("://"));
     let fetched = fetched.map(|address| address.trim_end_matches(".git"));
     let environment = words.iter().skip_while(|word| **word != "venv").nth(1).copied();
@@ -142,6 +170,7 @@ fn products(call: &Call, role: Role) -> Vec<&str> {
         .map(|(_, path)| path)
         .chain(fetched)
         .chain(environment)
+        .chain(target)
         .filter(|path| !path.starts_with('-'))
         .collect()
 }

@@ -23,6 +23,7 @@ impl Role {
         // The tables come first, since `cp build dist` builds nothing.
         match () {
             () if RANKS.chores.take(line) || adds_package_source(call) => Self::Chore,
+            () if line.program.starts_with("update-") && !line.program.contains('.') => Self::Chore,
             () if RANKS.is_work(line) => Self::Main,
             () if asks_by_verb(line) => Self::Shows,
             () if RANKS.downloads.take(line) && !uploads(line) => Self::Downloads,
@@ -62,6 +63,7 @@ fn asks_by_option(line: &Line<'_>) -> bool {
     };
     match line.arguments[..] {
         [only] if is_named(only) => true,
+        [.., last] if last.starts_with("--print-") || last.starts_with("-print-") => true,
         [.., last] => RANKS.showing_options.iter().any(|option| option == last),
         [] => false,
     }

@@ -33,6 +33,8 @@ pub struct Ranks {
     pub verifiers: Patterns,
     pub summaries: Patterns,
     pub output_options: Vec<String>,
+    pub making_verbs: Vec<String>,
+    pub naming_options: Vec<String>,
     pub botched_checks: Vec<String>,
     pub helper_names: Vec<String>,
     pub environments: Vec<String>,
