@@ -93,6 +93,12 @@ impl<'w> Line<'w> {
         while program == "git" && matches!(arguments[..], ["-C" | "-c", _, _, ..]) {
             arguments.drain(..2);
         }
+        // `script/test` is the project's own, and not the utility of that name.
+        let path = &words[0].text;
+        let is_own = path.contains(['/', '\\']) && !path.starts_with('/') && !path.contains("usr");
+        if is_own && RANKS.harmless.takes_any_use(&program) && !program.starts_with("activate") {
+            program.insert_str(0, "./");
+        }
         Self { program, arguments }
     }
 
@@ -128,6 +134,10 @@ impl From<Vec<String>> for Patterns {
 }
 
 impl Patterns {
+    fn takes_any_use(&self, program: &str) -> bool {
+        self.0.get(program).is_some_and(|entries| entries.iter().any(Vec::is_empty))
+    }
+
     pub fn take(&self, line: &Line<'_>) -> bool {
         let fits = |wanted: &Vec<String>| {
             let mut operands = line.operands();
