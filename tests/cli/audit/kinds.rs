@@ -236,6 +236,9 @@ fn a_test_that_the_text_means_to_fail_by_is_an_error(#[case] text: &str, #[case]
 }
 
 #[rstest]
+#[case("script/test | cat", "error")]
+#[case("/usr/bin/test -f a | cat", "none")]
+#[case("until pytest || [ $((n += 1)) -ge 3 ]; do sleep 1; done", "error")]
 #[case("ctest -V | cat", "error")]
 #[case("./gradlew test --info | cat", "error")]
 #[case("cargo -V | cat", "none")]

@@ -240,12 +240,14 @@ impl Generator {
             let exit = self.failing_leave(context);
             let edits = breaks(body).into_iter().map(|span| Edit::replace(span, &exit));
             self.repurpose(tested, Purpose::Condition, Purpose::Work);
-            self.blame(
-                tested,
-                causes::RETRY,
-                &span,
-                [("fail when the attempts run out", edits.collect())],
-            );
+            let offer = ("fail when the attempts run out", edits.collect());
+            let suspect = self.suspect(causes::RETRY, &span, [offer]);
+            // In `until work || [ $n = 3 ]`, the test counts the attempts and handles nothing.
+            let mut links = condition.iter().flat_map(|statement| &statement.pipelines);
+            if links.any(|link| link.join == Join::Or && is_test(&link.stages[0])) {
+                self.refine(tested, &[causes::HANDLED], &suspect);
+            }
+            self.add_suspect(tested, &suspect);
         }
         self.blame_loop(command, body, looped, None, context);
     }
@@ -387,6 +389,11 @@ fn bracketed_list(pipeline: &Pipeline) -> Option<(&Statement, &Pipeline)> {
         }
         _ => None,
     }
+}
+
+fn is_test(command: &Command) -> bool {
+    matches!(command.kind, Kind::Test(_) | Kind::Arithmetic(_))
+        || command.name().is_some_and(|name| name == "[" || name == "test")
 }
 
 fn breaks(body: &List) -> Vec<Span> {
