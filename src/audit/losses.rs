@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::expected::may_be_expected;
 use super::judge::{FAULT, Judge};
 use super::rank::{self, Level, Ranking};
 use super::read::leg::Leg;
@@ -31,8 +32,16 @@ impl Judge<'_> {
             Some(step.text.fit(&for_host(step, edits)?))
                 .filter(|edits| step.text.file_edits(edits).is_ok())
         };
-        let prover = Prover { sweep, fault: &|_| FAULT, is_harmless: &rank::may_fail, fit: &fit };
-        let mut findings = prover.findings(lost);
+        let is_expected = |call: &Call| may_be_expected(step, &sweep.script, call);
+        let is_harmless = &|call: &Call| rank::may_fail(call) || is_expected(call);
+        let prover = Prover { sweep, fault: &|_| FAULT, is_harmless, fit: &fit };
+        // No fix is shared between calls that get one and calls that do not.
+        let find = |prover: &Prover<'_>, lost: &[usize]| {
+            let (expected, plain): (Vec<_>, Vec<_>) =
+                lost.iter().partition(|&&number| is_expected(&calls[number]));
+            [prover.findings(&plain), prover.findings(&expected)].concat()
+        };
+        let mut findings = find(&prover, lost);
         if findings.is_empty() {
             return Vec::new();
         }
@@ -41,11 +50,11 @@ impl Judge<'_> {
         let accepted = Vec::from_iter(accepted.filter(|finding| !finding.calls.is_empty()));
         let is_accepted = |call: &Call| accepted.iter().any(|finding| has(finding, call));
         // No fix may make fatal what the team has accepted.
-        let is_harmless = &|call: &Call| rank::may_fail(call) || is_accepted(call);
+        let is_harmless = &|call: &Call| is_harmless(call) || is_accepted(call);
         let prover = Prover { is_harmless, ..prover };
         if !accepted.is_empty() {
             let rest = lost.iter().copied().filter(|&number| !is_accepted(&calls[number]));
-            findings = prover.findings(&Vec::from_iter(rest));
+            findings = find(&prover, &Vec::from_iter(rest));
         }
 
         let mut notes = self.notes(step, leg);
@@ -77,7 +86,9 @@ impl Judge<'_> {
         };
         let mended = findings.iter().filter_map(|finding| {
             let loss = loss(finding)?;
-            let is_wanted = loss.level > Level::Note && finding.cause.intent == Intent::Accident;
+            let is_wanted = loss.level > Level::Note
+                && finding.cause.intent == Intent::Accident
+                && !is_expected(&finding.calls[0]);
             let fix = is_wanted.then(|| self.fix(step, leg, &prover, finding, lost)).flatten();
             Some(Loss { fix, ..loss })
         });

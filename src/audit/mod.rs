@@ -8,6 +8,7 @@ mod accept;
 mod callers;
 mod cure;
 mod excused;
+mod expected;
 mod judge;
 mod losses;
 pub mod rank;

@@ -1,5 +1,6 @@
 //! Checks that a proved fix suits the step's host, and harms no other leg or step.
 
+use super::expected::may_be_expected;
 use super::judge::{FAULT, Judge, goal};
 use super::rank::{self, Level};
 use super::read::image::Image;
@@ -124,6 +125,7 @@ impl Judge<'_> {
             sweep.limit_work();
             // Where nobody asked for the step to change, a harmless failure must stay harmless.
             let is_harmless = &|call: &Call| match targets {
+                _ if may_be_expected(step, &sweep.script, call) => true,
                 [] => rank::of_call(call) == Level::Note,
                 _ => rank::may_fail(call),
             };

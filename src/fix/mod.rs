@@ -201,7 +201,7 @@ impl Prover<'_> {
     }
 
     /// Whether `edited` brings `pipefail` to a call that fails in a sound run: one that may be cut
-    /// off, a harmless one in a target's own pipeline, or one that `PIPESTATUS` lets the text handle.
+    /// off, a harmless one in a target's own pipeline, or one whose pipeline the text tests.
     fn misuses_pipefail(&self, edited: &Step<'_>, targets: &[usize]) -> bool {
         let gains = |words| mentions(edited, words) - mentions(&self.sweep.step, words);
         let (all, own) =
@@ -211,16 +211,15 @@ impl Prover<'_> {
             let mut theirs = targets.iter().flat_map(|&target| &self.call(target).suspects);
             pipe.is_some_and(|pipe| theirs.any(|it| it.cause == pipe.cause && it.span == pipe.span))
         };
-        let is_handled = |call: usize| {
-            self.sweep.script.skeleton.tested.contains(&call)
-                && self.sweep.step.text.contains("PIPESTATUS")
+        let is_tested = |number: usize, call: &Call| {
+            !call.streams.readers.is_empty() && self.sweep.script.skeleton.tested.contains(&number)
         };
         let mut calls = self.sweep.script.calls.iter().enumerate();
         all > 0
             && calls.any(|(number, call)| match targets.contains(&number) {
                 true => call.may_be_cut_off,
                 false => {
-                    ((call.may_be_cut_off || is_handled(number)) && all > own)
+                    ((call.may_be_cut_off || is_tested(number, call)) && all > own)
                         || (is_beside_target(call) && (self.is_harmless)(call))
                 }
             })

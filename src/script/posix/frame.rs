@@ -11,7 +11,7 @@ use crate::script::{Span, SyntaxError};
 const EXPANDED: &str = "${_expanded}";
 
 /// Commands whose status is an answer, or that run code which is not seen.
-const ANSWERING: [&str; 7] = ["let", "expr", "read", "shift", "unalias", "source", "."];
+const ANSWERING: [&str; 8] = ["let", "expr", "read", "shift", "unalias", "kill", "source", "."];
 
 pub struct Frame {
     pub text: String,

@@ -54,6 +54,46 @@ fn a_code_that_the_text_handles_is_not_made_fatal(#[case] text: &str) {
 }
 
 #[rstest]
+#[case::gate("set -e\nother | cat\nif { check; echo x; false; } | grep x; then exit 3; fi")]
+#[case::default("other\nv=$(check)\necho ${v:-dev}")]
+#[case::fallback("other\nv=$(check)\nif [ -z \"$v\" ]; then v=dev; fi")]
+#[case::poll("other\nfor i in 1 2; do c=$(check); [ \"$c\" = 200 ] && break; done\ntrue")]
+#[case::attempt("other\nfor i in 1 2; do\ncheck\n[ -d made ] && break\ndone\ntrue")]
+#[case::log("set -e\nother | cat\ncheck | tee log\nif grep -q none log; then echo none; fi")]
+#[case::server("other\nsleep 9 & pid=$!\nkill $pid\nwait $pid\ntrue")]
+fn a_fix_keeps_what_the_step_does_with_an_expected_failure(#[case] text: &str) {
+    let (project, text) = (Project::new(), format!("#!/bin/bash\n{text}\n"));
+    project.write("ci.sh", &text);
+    let before = status(&project, &["bash", "ci.sh"], 1);
+    project.command(&["audit", "ci.sh", "--fix"]).output().unwrap();
+    assert_ne!(project.read("ci.sh"), text);
+    assert_eq!(status(&project, &["bash", "ci.sh"], 1), before, "{}", project.read("ci.sh"));
+}
+
+#[rstest]
+fn bash_is_not_given_what_it_would_read_otherwise(
+    #[values(r"echo 'a\nb' | check | cat", "check src/{a,b} | cat")] line: &str,
+) {
+    let (project, text) = (Project::new(), format!("#!/bin/sh\n{line}\n"));
+    project.write("ci.sh", &text);
+    project.run(&["audit", "--fix"]).code(1);
+    assert_eq!(project.read("ci.sh"), text);
+}
+
+#[test_with::executable(pwsh)]
+#[test]
+fn no_check_is_put_after_a_powershell_call_whose_code_may_mislead() {
+    let kept =
+        "robocopy a b\n    ./stamp.ps1\n    $tag = describe\n    if (!$tag) { $tag = 'dev' }";
+    let project =
+        repository("windows-latest", &format!("- run: |\n    {kept}\n    lint\n    make"));
+    project.command(&["audit", "--fix"]).output().unwrap();
+    let fixed = project.read(WORKFLOW);
+    assert_eq!(fixed.matches("exit $LASTEXITCODE").count(), 1, "{fixed}");
+    assert!(fixed.contains("lint\n          if ($LASTEXITCODE)"), "{fixed}");
+}
+
+#[rstest]
 fn no_other_byte_changes(#[values("crlf", "bom", "utf-16le")] form: &str) {
     let steps = |end: &str| {
         workflow("ubuntu-latest", &format!("# 한글  \n- run:   |\n    a && b{end}\n    c"))

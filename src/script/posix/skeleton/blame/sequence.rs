@@ -195,7 +195,7 @@ impl Generator {
                 vec![Edit::insert(whole.start, "(set -o pipefail; "), Edit::insert(whole.end, ")")],
             ));
         }
-        if self.stands_alone(pipeline) {
+        if self.stands_alone(pipeline) && !may_differ_in_bash(&self.frame.text[whole.clone()]) {
             let wrapped =
                 format!("bash -o pipefail -c {}", quote::posix(&self.frame.text[whole.clone()]));
             offers.push((advice, vec![Edit::replace(whole, wrapped)]));
@@ -282,6 +282,14 @@ impl Generator {
         }
         !is_tied
     }
+}
+
+/// The `echo` of dash reads escapes, and bash expands `{a,b}`.
+fn may_differ_in_bash(pipeline: &str) -> bool {
+    let is_expanded =
+        |word: &str| word.contains('{') && word.contains(',') && !word.contains(['\'', '"']);
+    (pipeline.contains("echo") && pipeline.replace("\\\n", "").contains('\\'))
+        || pipeline.split_whitespace().any(is_expanded)
 }
 
 /// The edits that turn each `;` between the statements of `list` into `&&`.
