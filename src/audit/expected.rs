@@ -6,14 +6,15 @@ use super::read::step::Step;
 use crate::script::{Call, Language, Script};
 use crate::text::find_word;
 
-/// A line that has one of these decides something by the values in it.
-const DECIDERS: [&str; 9] =
-    ["if", "elif", "elseif", "case", "switch", "while", "until", "test", "grep"];
+/// A statement that has one of these decides something by the values in it.
+const DECIDERS: [&str; 11] =
+    ["if", "elif", "elseif", "case", "switch", "while", "until", "[", "[[", "test", "grep"];
 
 /// Whether no fix may make a failure of `call` fatal, for all that its loss is reported.
 pub fn may_be_expected(step: &Step, script: &Script, call: &Call) -> bool {
     let (before, after) = (&step.text[..call.span.start], &step.text[call.span.end..]);
-    let is_consulted = |name: &str| after.lines().any(|line| decides_by(line, name));
+    let later = || after.split(['\n', ';']).skip(1);
+    let is_consulted = |name: &str| later().any(|statement| decides_by(statement, name));
     assigned(before).is_some_and(is_consulted)
         || call.streams.files.iter().any(|file| is_consulted(file))
         || is_attempt(after)
@@ -29,13 +30,11 @@ fn assigned(before: &str) -> Option<&str> {
     Some(name).filter(|name| is_captured && !name.is_empty())
 }
 
-fn decides_by(line: &str, name: &str) -> bool {
-    find_word(line, name).any(|at| {
-        let (before, after) = (&line[..at], &line[at + name.len()..]);
-        let has_default = [":-", ":=", " ??"].iter().any(|sign| after.starts_with(sign));
-        has_default
-            || before.contains("[ ")
-            || DECIDERS.iter().any(|word| find_word(line, word).next().is_some())
+fn decides_by(statement: &str, name: &str) -> bool {
+    let decides = || statement.split([' ', '\t', '(']).any(|word| DECIDERS.contains(&word));
+    find_word(statement, name).any(|at| {
+        let after = &statement[at + name.len()..];
+        [":-", ":=", " ??"].iter().any(|default| after.starts_with(default)) || decides()
     })
 }
 
