@@ -23,8 +23,17 @@ const RM_GUARD: &str = "grep -q 'rm -rf' && echo refused >&2 && exit 2; exit 0";
 
 #[rstest]
 #[test_with::executable(pwsh)]
-fn offline_verdicts_are_what_the_build_did(#[values(0, 1, 2, 3, 4, 5, 6, 7)] build: usize) {
-    let build = [CLAUDE, OTHERS].concat()[build];
+fn offline_verdicts_are_what_the_build_did(#[values(0, 1, 2, 3, 4)] build: usize) {
+    check_offline_verdicts([&[NEWEST], &OTHERS[..]].concat()[build]);
+}
+
+#[rstest]
+#[ignore = "tools/test-agents runs it"]
+fn offline_verdicts_are_what_an_older_build_did(#[values(0, 1, 2)] build: usize) {
+    check_offline_verdicts(CLAUDE[build]);
+}
+
+fn check_offline_verdicts(build: Build) {
     let is_right = |row: &Row| {
         let answer = ask(&build, row, &["--host", &build.host()], &[]);
         // The rows of the other agents come from sessions, in which an ask blocks.
