@@ -87,7 +87,7 @@ def peers() -> None:
     floor = bare("bash.list", "bash -c", [text for text, _ in cells])
     race("1,000 bash cells", {"bare": floor, "exitproof": own, "library": library}, 9)
     interfaces = {"exitproof": own, "cargo test": cargo_test, "cargo test --release": f"{cargo_test} --release"}
-    race("The same, by interface", interfaces, 9)
+    race("The same, by interface", interfaces, 25)
     many = matrix("many.toml", "bash", bash_cells(10_000))
     race("10,000 cells", {"exitproof": many, "cargo test": embedded("many.toml")[0]}, 2)
     others = {"shelltest": "shelltest a.test", "shelltest -j": f"shelltest -j{JOBS} a.test"}

@@ -80,8 +80,8 @@ impl Complaint {
         if streams.iter().any(|stream| stream.is_cut()) {
             return Self::Flooded;
         }
-        for stream in streams {
-            let text = without_colour(&secret::mask(&stream.text()));
+        for text in streams.iter().map(|stream| stream.text()).filter(|text| !text.is_empty()) {
+            let text = without_colour(&secret::mask(&text));
             if let Some(line) = text.lines().find(|line| is_complaint(line)) {
                 return Self::Made(shorten(line, COLUMNS));
             }

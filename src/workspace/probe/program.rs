@@ -55,7 +55,10 @@ pub fn line<'a>(fields: impl IntoIterator<Item = &'a str>) -> String {
 
 /// The fields of a [`line`], given without its line feed.
 pub fn fields(line: &str) -> Vec<String> {
-    let unescape = |field: &str| field.replace("%n", "\n").replace("%t", "\t").replace("%p", "%");
+    let unescape = |field: &str| match field.contains('%') {
+        true => field.replace("%n", "\n").replace("%t", "\t").replace("%p", "%"),
+        false => field.to_owned(),
+    };
     line.split('\t').map(unescape).collect()
 }
 
