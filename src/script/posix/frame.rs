@@ -10,6 +10,9 @@ use crate::script::{Span, SyntaxError};
 /// What an expansion of the outer shell becomes in the inner text.
 const EXPANDED: &str = "${_expanded}";
 
+/// The ways in which a text reads the status of the last pipeline.
+pub const STATUS_READS: [&str; 3] = ["$?", "${?}", "PIPESTATUS"];
+
 /// Commands whose status is an answer, or that run code which is not seen.
 const ANSWERING: [&str; 8] = ["let", "expr", "read", "shift", "unalias", "kill", "source", "."];
 
@@ -154,6 +157,6 @@ fn bears_errexit(text: &str, list: &List) -> bool {
 
 /// Under `set -e` a failure would end the step before this line could handle it.
 fn reads_unguarded_status(line: &str) -> bool {
-    let read = ["$?", "${?}", "PIPESTATUS"].iter().filter_map(|name| line.find(name)).min();
+    let read = STATUS_READS.iter().filter_map(|name| line.find(name)).min();
     read.is_some_and(|at| !["||", "trap "].iter().any(|guard| line[..at].contains(guard)))
 }

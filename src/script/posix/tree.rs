@@ -257,6 +257,12 @@ impl Command {
         self.words().first()?.literal()
     }
 
+    /// Whether it is `[`, `test`, `[[` or `((`.
+    pub fn is_test(&self) -> bool {
+        matches!(self.kind, Kind::Test(_) | Kind::Arithmetic(_))
+            || self.name().is_some_and(|name| name == "[" || name == "test")
+    }
+
     /// Gives `see` this command and each within it, in substitutions and functions too.
     pub fn walk<'t>(&'t self, see: &mut impl FnMut(&'t Self)) {
         see(self);

@@ -19,7 +19,7 @@ impl Generator {
         context: Context,
     ) {
         let pipelines = &statement.pipelines;
-        self.blame_tests(statement, context);
+        self.blame_checking_test(statement, context);
         for (index, (pipeline, own)) in
             pipelines.iter().zip(calls).enumerate().filter(|(_, (_, own))| !own.is_empty())
         {
@@ -146,7 +146,7 @@ impl Generator {
         let Some(last) = condition.last() else { return };
         let span = command.span.start..last.span.end;
         if calls.is_empty() {
-            return self.blame_test(&last.pipelines, branches[0], &span);
+            return self.blame_branching_test(&last.pipelines, branches[0], &span);
         }
         self.blame_errexit_off(calls, &last.span);
         self.mark_tested(calls);
@@ -244,7 +244,7 @@ impl Generator {
             let suspect = self.suspect(causes::RETRY, &span, [offer]);
             // In `until work || [ $n = 3 ]`, the test counts the attempts and handles nothing.
             let mut links = condition.iter().flat_map(|statement| &statement.pipelines);
-            if links.any(|link| link.join == Join::Or && is_test(&link.stages[0])) {
+            if links.any(|link| link.join == Join::Or && link.stages[0].is_test()) {
                 self.refine(tested, &[causes::HANDLED], &suspect);
             }
             self.add_suspect(tested, &suspect);
@@ -389,11 +389,6 @@ fn bracketed_list(pipeline: &Pipeline) -> Option<(&Statement, &Pipeline)> {
         }
         _ => None,
     }
-}
-
-fn is_test(command: &Command) -> bool {
-    matches!(command.kind, Kind::Test(_) | Kind::Arithmetic(_))
-        || command.name().is_some_and(|name| name == "[" || name == "test")
 }
 
 fn breaks(body: &List) -> Vec<Span> {

@@ -22,7 +22,12 @@ impl Generator {
     }
 
     /// The same for `tests` that start no program, and that lead to `branch`.
-    pub(super) fn blame_test(&mut self, tests: &[Pipeline], branch: &[Statement], span: &Span) {
+    pub(super) fn blame_branching_test(
+        &mut self,
+        tests: &[Pipeline],
+        branch: &[Statement],
+        span: &Span,
+    ) {
         let logged = self.searched_by(tests);
         if !logged.is_empty() && self.handler(branch) == Handler::Fails {
             self.blame_logged(&logged, span);
@@ -30,7 +35,7 @@ impl Generator {
     }
 
     /// `[ -s report ] && exit 1`, and `test -z "$problems"` with or without `|| exit 1`.
-    pub(super) fn blame_tests(&mut self, statement: &Statement, context: Context) {
+    pub(super) fn blame_checking_test(&mut self, statement: &Statement, context: Context) {
         let (test, later) = statement.pipelines.split_at(1);
         let Some(words) = operands(&test[0].stages[0]).filter(|_| !context.excused) else { return };
         let wants_nothing = words.first().is_some_and(|word| word.is("-z"));

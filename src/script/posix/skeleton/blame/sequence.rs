@@ -4,6 +4,7 @@ use super::handler::{Handler, QUESTIONS};
 use crate::quote;
 use crate::script::edit::Edit;
 use crate::script::posix::causes;
+use crate::script::posix::frame::STATUS_READS;
 use crate::script::posix::skeleton::{Context, Generator, Piece};
 use crate::script::posix::tree::{Command, End, Join, Kind, Pipeline, Statement};
 use crate::script::{Purpose, Span};
@@ -82,7 +83,7 @@ impl Generator {
         if command.name().as_deref() == Some("trap") {
             return None;
         }
-        ["$?", "${?}", "PIPESTATUS"].iter().find_map(|name| {
+        STATUS_READS.iter().find_map(|name| {
             text.find(name).map(|at| head.start + at..head.start + at + name.len())
         })
     }
@@ -157,7 +158,7 @@ impl Generator {
         let is_question = |pipeline: &Pipeline| {
             let last = &pipeline.stages[pipeline.stages.len() - 1];
             pipeline.negated
-                || matches!(last.kind, Kind::Test(_) | Kind::Arithmetic(_))
+                || last.is_test()
                 || last.name().is_some_and(|name| QUESTIONS.contains(&name.as_str()))
         };
         let leave = self.or_leave(context);
