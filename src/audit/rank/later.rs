@@ -1,6 +1,6 @@
 //! Whether something later in a step is likely to miss what a failed call did not make.
 
-use super::role::{Role, file_name};
+use super::role::{Role, file_name, names_main_work};
 use super::table::{Line, RANKS, has, parts};
 use super::{Level, Ranking, of_call};
 use crate::finding::Intent;
@@ -156,8 +156,9 @@ fn products(call: &Call, role: Role) -> Vec<&str> {
     let named = pairs.chain(joined).filter(|(option, _)| {
         has(&RANKS.output_options, option) || (makes && has(&RANKS.naming_options, option))
     });
-    // A goal of make's that has an ending is a file.
-    let is_file = |word: &&str| !word.contains('=') && (makes || word.contains('.'));
+    // A goal of make's that has an ending is a file. A test writes its report even when it fails.
+    let is_goal = |word: &str| word.contains('.') && !names_main_work(file_name(word));
+    let is_file = |word: &&str| !word.contains('=') && (makes || is_goal(word));
     let target = line
         .operands()
         .last()

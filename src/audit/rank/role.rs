@@ -87,7 +87,7 @@ fn is_main(line: &Line<'_>) -> bool {
 }
 
 /// As `run-tests.sh`, `pytest` and `eslint` do.
-fn names_main_work(name: &str) -> bool {
+pub fn names_main_work(name: &str) -> bool {
     parts(name).map(str::to_lowercase).any(|word| {
         let word = word.strip_suffix('s').unwrap_or(&word);
         let has_ending = ["test", "lint", "check", "build"].iter().any(|end| word.ends_with(end));
