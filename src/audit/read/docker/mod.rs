@@ -1,5 +1,6 @@
 //! The `RUN` instructions of a Dockerfile, as <https://docs.docker.com/reference/dockerfile/> has them.
 
+mod expanded;
 pub mod instruction;
 
 use std::collections::HashMap;
@@ -7,6 +8,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use self::expanded::expanded;
 use self::instruction::{Instruction, next_instruction};
 use super::Read;
 use super::command::{self, Command, Mode};
@@ -73,10 +75,21 @@ pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
                     Err(why) => read.skip(instruction.spot, why),
                 }
             }
+            // A `SHELL` line would also reach this, which is not judged.
+            "CMD" | "ENTRYPOINT" | "HEALTHCHECK" if depends_on_shell(&instruction.arguments) => {
+                let own = read.steps.iter_mut().rev();
+                let own = own.take_while(|step| Arc::ptr_eq(&step.spot.file, file));
+                own.for_each(|step| step.host_edits.clear());
+            }
             _ => {}
         }
     }
     Ok(())
+}
+
+/// Whether `command` may do something else under bash with `pipefail`.
+fn depends_on_shell(command: &str) -> bool {
+    !command.ends_with(']') && command.contains(['|', '\\', '{'])
 }
 
 /// `written` with the default of each `ARG` that has one.
@@ -168,7 +181,12 @@ fn own_shell(run: &Instruction) -> Result<Option<(Text, Start)>, String> {
     }
     let command = command::split(&others).and_then(|words| Command::parse(&words)).ok();
     let reads_it = command.filter(|command| command.rest.is_empty() && command.mode == Mode::File);
-    Ok(reads_it.map(|command| (text, command.start("stdin"))))
+    let is_quoted = run.arguments[document.span.clone()].contains(['\'', '"', '\\']);
+    let text = match is_quoted {
+        true => Some(text),
+        false => expanded(&Text::bare(file, lines.clone(), Bare::Expanded)),
+    };
+    Ok(text.zip(reads_it.map(|command| command.start("stdin"))))
 }
 
 /// A `SHELL` line before the step. Alpine has no bash, but its ash has the option.

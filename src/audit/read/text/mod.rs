@@ -68,6 +68,8 @@ enum Form {
 pub enum Bare {
     /// A script file, or a here-document.
     Lines,
+    /// A here-document that another shell expands first.
+    Expanded,
     /// A Dockerfile's instruction, which has no way to hold a line feed.
     Instruction,
     /// A make recipe, whose lines start with this character.

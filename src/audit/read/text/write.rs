@@ -178,6 +178,7 @@ impl Text {
                 (Form::Bare(Bare::Recipe(prefix) | Bare::WholeRecipe(prefix)), '\n') => {
                     spelled.extend(['\n', *prefix]);
                 }
+                (Form::Bare(Bare::Expanded), '$' | '`' | '\\') => spelled.extend(['\\', c]),
                 _ => spelled.push(c),
             }
         }
@@ -196,7 +197,7 @@ impl Holder {
             Form::Yaml(quoted) => {
                 quoted.write_yaml(&self.file, &edits).ok_or("YAML cannot hold the new text there")
             }
-            Form::Bare(Bare::Lines) => Ok(edits),
+            Form::Bare(Bare::Lines | Bare::Expanded) => Ok(edits),
             Form::Bare(_) if continues(edited) => Err("the step would take in the next line"),
             Form::Bare(Bare::Instruction) if added('\n') > 0 => Err(ONE_LINE),
             Form::Bare(Bare::Recipe(_)) if !edited.split('\n').rev().skip(1).all(continues) => {
