@@ -102,17 +102,13 @@ impl Generator {
         let calls: Vec<_> = jobs.iter().flat_map(|job| job.calls.clone()).collect();
         let after = |job: &Job, statement: &str| {
             let separator = self.frame.separator(job.statement.start);
-            match separator.starts_with('\n') {
-                true => Edit::insert(job.ampersand + 1, format!("{separator}{statement}")),
-                false
-                    if self.frame.text[job.ampersand + 1..]
-                        .trim_start_matches(' ')
-                        .starts_with('\n') =>
-                {
-                    Edit::insert(job.ampersand + 1, format!(" {statement}"))
-                }
-                false => Edit::insert(job.ampersand + 1, format!(" {statement};")),
-            }
+            let rest = self.frame.text[job.ampersand + 1..].trim_start_matches([' ', '\t']);
+            let text = match (rest.starts_with(['\n', '#']), separator.starts_with('\n')) {
+                (true, true) => format!("{separator}{statement}"),
+                (true, false) => format!(" {statement}"),
+                (false, _) => format!(" {statement};"),
+            };
+            Edit::insert(job.ampersand + 1, text)
         };
         let (pid, pids) = (self.fresh_name("pid"), self.fresh_name("pids"));
         let mut edits = Vec::new();
