@@ -29,6 +29,13 @@ impl Generator {
         effects: &str,
         context: Context,
     ) -> String {
+        // A Dockerfile has no other way to hold a comment than an empty substitution.
+        let is_comment = |word: &&Word| {
+            word.sole().is_some_and(
+                |part| matches!(&part.kind, PartKind::Substitution(list) if list.is_empty()),
+            )
+        };
+        let words = &words[words.iter().take_while(is_comment).count()..];
         if words.is_empty() {
             return self.assignments(assignments, effects, context);
         }
