@@ -12,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::fault::{AnyFailure, Fate, Fault, Sweep};
 use crate::finding::{Cause, Finding, Fix, Intent};
 use crate::script::edit::{self, Edit, Rewrite};
-use crate::script::{Call, Script, Suspect, posix};
+use crate::script::{Call, Purpose, Script, Suspect, Word, posix, programs};
 use crate::step::Step;
 
 /// How many causes of one loss are mended together, and how many ways are tried for each number.
@@ -211,8 +211,12 @@ impl Prover<'_> {
             let mut theirs = targets.iter().flat_map(|&target| &self.call(target).suspects);
             pipe.is_some_and(|pipe| theirs.any(|it| it.cause == pipe.cause && it.span == pipe.span))
         };
+        // What it looks for may be the message of a failure.
+        let checks = |words: &Vec<Word>| programs::is_search(words) && !programs::is_filter(words);
         let is_tested = |number: usize, call: &Call| {
-            !call.streams.readers.is_empty() && self.sweep.script.skeleton.tested.contains(&number)
+            let readers = &call.streams.readers;
+            (!readers.is_empty() && self.sweep.script.skeleton.tested.contains(&number))
+                || (call.purpose == Purpose::Work && readers.iter().any(checks))
         };
         let mut calls = self.sweep.script.calls.iter().enumerate();
         all > 0
