@@ -97,7 +97,8 @@ impl Judge<'_> {
             let is_declared = call
                 .suspects
                 .first()
-                .is_some_and(|suspect| suspect.cause.intent == Intent::Declared);
+                .is_some_and(|suspect| suspect.cause.intent == Intent::Declared)
+                && !rank::is_only_tested(&step.text, call);
             let level = if is_declared { Level::Note } else { ceiling.min(rank::of_call(call)) };
             level >= self.least && !step.text.is_added(call.span.start)
         };

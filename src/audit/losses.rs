@@ -39,7 +39,10 @@ impl Judge<'_> {
         let find = |prover: &Prover<'_>, lost: &[usize]| {
             let (expected, plain): (Vec<_>, Vec<_>) =
                 lost.iter().partition(|&&number| is_expected(&calls[number]));
-            [prover.findings(&plain), prover.findings(&expected)].concat()
+            // A proof would take many runs, only to be thrown away.
+            let unmending = Prover { fit: &|_| None, ..*prover };
+            let findings = [prover.findings(&plain), unmending.findings(&expected)].concat();
+            Vec::from_iter(findings.into_iter().flat_map(|finding| undeclared_apart(step, finding)))
         };
         let mut findings = find(&prover, lost);
         if findings.is_empty() {
@@ -147,6 +150,16 @@ impl Judge<'_> {
         );
         notes
     }
+}
+
+/// `finding`, and a finding of their own for its calls whose failure only seems to be handled.
+fn undeclared_apart(step: &read::Step, finding: Finding) -> impl Iterator<Item = Finding> {
+    let is_apart =
+        |call: &Call| finding.cause == causes::HANDLED && rank::is_only_tested(&step.text, call);
+    let (tested, rest): (Vec<_>, Vec<_>) = finding.calls.iter().cloned().partition(is_apart);
+    let construct = tested.first().map(|call| call.suspects[0].span.clone());
+    let apart = Finding { cause: causes::SAVED, calls: tested, construct, fix: None };
+    [Finding { calls: rest, ..finding }, apart].into_iter().filter(|it| !it.calls.is_empty())
 }
 
 fn has(finding: &Finding, call: &Call) -> bool {

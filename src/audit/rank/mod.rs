@@ -19,7 +19,7 @@ use super::read::leg::Leg;
 use super::read::step::Step;
 use crate::finding::{Cause, Intent};
 use crate::script::posix::causes;
-use crate::script::{Call, Purpose, Script};
+use crate::script::{Call, Purpose, Script, Suspect};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -94,6 +94,33 @@ impl Ranking<'_> {
 pub fn may_fail(call: &Call) -> bool {
     let line = &Line::new(&call.words);
     RANKS.may_fail.take(line) && !RANKS.is_work(line)
+}
+
+/// Whether a code other than 0 may be what `call` has to say.
+pub fn may_answer(call: &Call) -> bool {
+    let is_value = matches!(call.purpose, Purpose::Value | Purpose::Export);
+    RANKS.answering.take(&Line::new(&call.words)) || (!is_value && Role::of(call) == Role::Shows)
+}
+
+pub fn tears_down(call: &Call) -> bool {
+    RANKS.teardown.take(&Line::new(&call.words))
+}
+
+/// Whether `call` is a test or a lint, which nothing that follows can make up for.
+pub fn is_check(call: &Call) -> bool {
+    Role::of(call) == Role::Main && role::checks(&Line::guessed(&call.words))
+}
+
+/// Whether `call` is a check after which `text` provides only for a success. That is no declaration
+/// that it may fail.
+pub fn is_only_tested(text: &str, call: &Call) -> bool {
+    let is_positive = |suspect: &Suspect| {
+        let construct = &text[suspect.span.clone()];
+        text[..suspect.span.start].trim_end().ends_with("&&")
+            || (construct.starts_with("if ") && !construct.starts_with("if !"))
+    };
+    let first = call.suspects.first().filter(|first| first.cause == causes::HANDLED);
+    first.is_some_and(is_positive) && is_check(call) && !call.streams.hides_errors
 }
 
 /// The level that a loss of `call` has by its words and its purpose alone.

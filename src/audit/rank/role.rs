@@ -80,10 +80,22 @@ fn asks_by_verb(line: &Line<'_>) -> bool {
 fn is_main(line: &Line<'_>) -> bool {
     let script = line.operands().next().filter(|_| RANKS.runners.take(line));
     RANKS.main_work.take(line)
+        || RANKS.checkers.take(line)
         || uploads(line)
         || names_main_work(&line.program)
         || line.verbs().chain(script.map(file_name)).any(names_main_work)
         || line.operands().take(2).any(|word| has(&RANKS.main_words, word) || word == "test")
+}
+
+/// Whether main work is a test or a lint.
+pub fn checks(line: &Line<'_>) -> bool {
+    let words = [line.program.as_str()].into_iter().chain(line.operands().take(3));
+    let mut words = words.map(file_name).flat_map(parts).map(str::to_lowercase);
+    let is_named = |word: String| {
+        let word = word.strip_suffix('s').unwrap_or(&word);
+        ["test", "lint", "check"].iter().any(|end| word.ends_with(end)) && word != "latest"
+    };
+    RANKS.checkers.take(line) || words.any(is_named)
 }
 
 /// As `run-tests.sh`, `pytest` and `eslint` do.

@@ -15,11 +15,14 @@ pub static RANKS: LazyLock<Ranks> = LazyLock::new(|| {
 #[serde(deny_unknown_fields)]
 pub struct Ranks {
     pub may_fail: Patterns,
+    pub answering: Patterns,
+    pub teardown: Patterns,
     pub harmless: Patterns,
     pub queries: Patterns,
     pub work: Patterns,
     pub polls: Patterns,
     pub main_work: Patterns,
+    pub checkers: Patterns,
     pub main_words: Vec<String>,
     pub compilers: Patterns,
     pub runners: Patterns,

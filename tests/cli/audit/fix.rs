@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use super::{WORKFLOW, repository, workflow};
+use super::{WORKFLOW, findings, repository, workflow};
 use crate::project::{Project, names, saved_as};
 
 /// The status of the real `program` in the project, where only `check` may fail.
@@ -18,6 +18,7 @@ fn status(project: &Project, program: &[&str], code: i32) -> i32 {
 #[rstest]
 #[case("ci.sh", "#!/bin/bash\ncheck | cat\nother\n", &["bash", "ci.sh"])]
 #[case("ci.sh", "#!/bin/sh\ncheck | cat\n", &["sh", "ci.sh"])]
+#[case("ci.sh", "#!/bin/bash\nset -e\ncheck a & check b &\nwait\n", &["bash", "ci.sh"])]
 #[case("ci.sh", "#!/bin/bash\nset -e\ncheck a &\ncheck b &\nwait\nexport V=$(check)\n", &["bash", "ci.sh"])]
 #[case("ci.sh", "#!/bin/sh\nset -e\nfind . -name ci.sh -exec check {} \\;\n", &["sh", "ci.sh"])]
 #[test_with::executable(make)]
@@ -71,8 +72,59 @@ fn a_fix_keeps_what_the_step_does_with_an_expected_failure(#[case] text: &str) {
 }
 
 #[rstest]
+#[case::flag("for i in 1 2; do\nif pull; then ok=1; break; fi\ndone\n[ -n \"$ok\" ] || fetch")]
+#[case::probe("pip install six\npython -c 'import six' || ./from-source.sh")]
+#[case::branch("fetch\nif [ ! -f made ]; then sudo fetch-elsewhere; fi")]
+#[case::repair("dpkg -i a.deb\napt-get -fy install")]
+#[case::query("helm status app && helm uninstall app\nhelm install app .")]
+#[case::answer("terraform plan -detailed-exitcode && echo same\nterraform apply")]
+#[case::teardown("pytest\ndocker compose down\necho done")]
+fn no_fix_cuts_off_what_must_follow_a_failure(#[case] text: &str) {
+    let (project, text) = (Project::new(), format!("#!/bin/bash\n{text}\n"));
+    project.write("ci.sh", &text);
+    let output = project.command(&["audit", "--fix", "--format", "json"]).output().unwrap();
+    assert_ne!(findings(&serde_json::from_slice(&output.stdout).unwrap()), [""; 0]);
+    assert_eq!(project.read("ci.sh"), text);
+}
+
+#[rstest]
+fn pipefail_is_kept_from_what_may_expect_a_failure(
+    #[values("RUN ./app --bad 2>&1 | grep unknown", "CMD serve | tee log")] last: &str,
+) {
+    let project = Project::new();
+    project.write("Dockerfile", format!("FROM alpine\nRUN check | cat\n{last}\n"));
+    project.run(&["audit", "--fix"]).success();
+    let fixed = format!("FROM alpine\nRUN (set -o pipefail; check | cat)\n{last}\n");
+    assert_eq!(project.read("Dockerfile"), fixed);
+}
+
+/// Docker gives such a `RUN` to `sh -c` as it stands.
+#[rstest]
+#[case::jobs("check a &\ncheck b &\nwait", true)]
+#[case::retries("for i in 1 2; do check && break; sleep 0; done", true)]
+#[case::status("check\ncode=$?\nother\nexit $code", false)]
+#[case::substitution("other \"$(check)\"", false)]
+fn a_here_document_without_quotes_is_expanded_first(#[case] text: &str, #[case] needs_fix: bool) {
+    let project = Project::new();
+    let status = |code| {
+        let run = project.read("Dockerfile").replace("FROM debian\nRUN ", "");
+        status(&project, &["sh", "-c", &run], code)
+    };
+    let is_clean = |options: &[&str]| {
+        let output = project.command(&[&["audit", "--format", "json"], options].concat()).output();
+        findings(&serde_json::from_slice(&output.unwrap().stdout).unwrap()).is_empty()
+    };
+    project.write("Dockerfile", format!("FROM debian\nRUN bash <<EOF\n{text}\nEOF\n"));
+    assert_eq!((status(1), is_clean(&[])), (0, false));
+    let is_fixed = is_clean(&["--fix"]);
+    assert!(is_fixed || !needs_fix);
+    assert_eq!((status(1) != 0, status(0)), (is_fixed, 0), "{}", project.read("Dockerfile"));
+}
+
+#[rstest]
 fn bash_is_not_given_what_it_would_read_otherwise(
-    #[values(r"echo 'a\nb' | check | cat", "check src/{a,b} | cat")] line: &str,
+    #[values(r"echo 'a\nb' | check | cat", "check src/{a,b} | cat", ". ./env && make $GOAL | cat")]
+    line: &str,
 ) {
     let (project, text) = (Project::new(), format!("#!/bin/sh\n{line}\n"));
     project.write("ci.sh", &text);
