@@ -66,6 +66,14 @@ pub struct Script {
     pub slices: Slices,
 }
 
+impl Script {
+    /// The calls that are written after `call`.
+    pub fn calls_after(&self, call: &Call) -> impl Iterator<Item = &Call> {
+        let end = call.span.end;
+        self.calls.iter().filter(move |other| other.span.start >= end)
+    }
+}
+
 /// Steps with the same control flow have equal skeletons, whichever programs they name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Skeleton {

@@ -22,7 +22,11 @@ impl Ranking<'_> {
             let needs_by_role = match role {
                 Role::Prepares if is_unpacking && is_near => Role::of(later) != Role::Chore,
                 Role::Prepares => builds_on(later, &call.words[0]),
-                Role::Downloads => RANKS.unpacks.take(line) && is_near,
+                // What an installer from the web installs has its name in the address.
+                Role::Downloads if !call.streams.readers.is_empty() => is_in_address(call, line),
+                Role::Downloads => {
+                    is_near && (RANKS.unpacks.take(line) || RANKS.runners.take(line))
+                }
                 _ => false,
             };
             // A redirection makes its file even for a call that fails.
@@ -30,6 +34,7 @@ impl Ranking<'_> {
                 || (verifies && call.streams.files.iter().any(|file| names(later, file)))
                 || products.iter().any(|product| self.passes_on(call, later, product))
                 || installs(call, later)
+                || (role == Role::Unknown && moves_last_operand(line, &Line::guessed(&call.words)))
                 || initializes(call, later)
         };
         let mut later = self.after(call).enumerate().filter(needs);
@@ -104,10 +109,10 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
     };
     let uses_cmake_build = later.program == "ctest"
         || (later.program == "cmake" && later.arguments.contains(&"--install"));
-    let takes_product = ["mv", "cp"].contains(&later.program.as_str())
-        && later.operands().next().is_some_and(|file| build.operands().last() == Some(file));
     match (build.program.as_str(), &build.arguments[..]) {
-        _ if takes_product && build.operands().any(|word| word == "build") => true,
+        _ if moves_last_operand(later, build) && build.operands().any(|word| word == "build") => {
+            true
+        }
         ("cmake", ["--build", rest @ ..]) => uses_cmake_build && !rest.contains(&"--target"),
         ("make" | "nmake" | "ninja", _) => uses_cmake_build && build.operands().all(is_setting),
         ("cargo" | "dotnet" | "meson", ["build" | "compile", rest @ ..]) => {
@@ -115,6 +120,18 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
         }
         _ => false,
     }
+}
+
+fn moves_last_operand(later: &Line<'_>, call: &Line<'_>) -> bool {
+    ["mv", "cp"].contains(&later.program.as_str())
+        && later.operands().next().is_some_and(|file| call.operands().last() == Some(file))
+}
+
+fn is_in_address(download: &Call, later: &Line<'_>) -> bool {
+    let mut addresses = download.words.iter().filter(|word| word.text.contains("://"));
+    later.program.len() > 3
+        && !RANKS.runners.take(later)
+        && addresses.any(|address| address.text.contains(&later.program))
 }
 
 /// A compiler names its program after a source file, unless it is told another name.

@@ -3,6 +3,7 @@
 
 mod botched;
 mod callee;
+mod follow_up;
 mod later;
 mod library;
 mod place;
@@ -11,6 +12,7 @@ mod table;
 
 use serde::Serialize;
 
+pub use self::follow_up::is_followed_up;
 pub use self::place::{is_foreign, of_step};
 use self::role::Role;
 use self::table::{Line, RANKS, has};
@@ -65,10 +67,15 @@ impl Ranking<'_> {
     }
 
     fn matters_little(&self, cause: &Cause, call: &Call, role: Role) -> bool {
+        let text = &self.step.text;
         let is_run_by_hand = || place::is_run_by_hand(self.read, self.step, self.leg);
         if role == Role::Shows
             || self.may_be_caught_by_library(cause, call)
             || self.fails_by_throwing(call, role)
+            || (cause == causes::RETRY && follow_up::has_fallback(text, self.script, call))
+            || (!is_check(call) && follow_up::is_file_demanded(text, call))
+            || (cause == causes::NO_ERREXIT
+                && place::may_get_errexit(self.read, self.step, self.leg))
             || (cause == causes::AND_LIST && self.skips_what_is_needed(call))
         {
             return true;
@@ -86,6 +93,7 @@ impl Ranking<'_> {
         role == Role::Chore
             || (role == Role::Unknown && call.streams.hides_errors)
             || later::feeds_a_judge(call)
+            || is_followed_up(text, self.script, call)
             || self.is_missed_later(call, role)
     }
 }

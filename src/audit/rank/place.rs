@@ -76,3 +76,16 @@ pub fn is_run_by_hand(read: &Read, step: &Step, leg: &Leg) -> bool {
     let mention = if name.contains('.') { name.to_owned() } else { format!("/{name}") };
     !pipelines.is_empty() && !pipelines.iter().any(|own| own.text.contains(&mention))
 }
+
+/// Whether `step` is a script with no known caller, in a folder whose files another step may start
+/// with `sh -e "$file"`.
+pub fn may_get_errexit(read: &Read, step: &Step, leg: &Leg) -> bool {
+    let file = &step.spot.file;
+    let folders = file.path.strip_prefix(&file.root).ok().and_then(Path::parent);
+    let starts_it = |other: &Step| {
+        let is_named = |folder: &OsStr| folder.to_str().is_some_and(|it| other.text.contains(it));
+        ["sh -e $", "sh -e \"$"].iter().any(|start| other.text.contains(start))
+            && folders.is_some_and(|folders| folders.iter().any(is_named))
+    };
+    step.host == Host::Script && step.legs.contains(leg) && read.steps.iter().any(starts_it)
+}

@@ -32,6 +32,7 @@ impl Role {
             () if asks_by_option(line) || RANKS.shows.take(line) => Self::Shows,
             () if RANKS.is_trivial(line) && !names_main_work(&line.program) => Self::Chore,
             () if is_main(line) => Self::Main,
+            () if names_set_up(line) => Self::Prepares,
             () => Self::Unknown,
         }
     }
@@ -85,6 +86,14 @@ fn is_main(line: &Line<'_>) -> bool {
         || names_main_work(&line.program)
         || line.verbs().chain(script.map(file_name)).any(names_main_work)
         || line.operands().take(2).any(|word| has(&RANKS.main_words, word) || word == "test")
+}
+
+/// As `./download-data.sh` and `bash ci/install_deps.sh` do.
+fn names_set_up(line: &Line<'_>) -> bool {
+    let script = line.operands().next().filter(|_| RANKS.runners.take(line));
+    let name = script.map_or(&*line.program, file_name);
+    let mut words = parts(name);
+    words.next().is_some_and(|word| has(&RANKS.preparing_words, word)) && words.count() > 1
 }
 
 /// Whether main work is a test or a lint.

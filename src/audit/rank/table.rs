@@ -29,6 +29,7 @@ pub struct Ranks {
     pub downloads: Patterns,
     pub unpacks: Patterns,
     pub prepares: Patterns,
+    pub preparing_words: Vec<String>,
     pub chores: Patterns,
     pub shows: Patterns,
     pub showing_verbs: Vec<String>,

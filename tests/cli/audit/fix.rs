@@ -76,7 +76,7 @@ fn a_fix_keeps_what_the_step_does_with_an_expected_failure(#[case] text: &str) {
 #[case::probe("pip install six\npython -c 'import six' || ./from-source.sh")]
 #[case::branch("fetch\nif [ ! -f made ]; then sudo fetch-elsewhere; fi")]
 #[case::repair("dpkg -i a.deb\napt-get -fy install")]
-#[case::query("helm status app && helm uninstall app\nhelm install app .")]
+#[case::query("set -e\nhelm status app && helm uninstall app\nhelm install app .")]
 #[case::answer("terraform plan -detailed-exitcode && echo same\nterraform apply")]
 #[case::teardown("pytest\ndocker compose down\necho done")]
 fn no_fix_cuts_off_what_must_follow_a_failure(#[case] text: &str) {

@@ -291,3 +291,32 @@ fn a_returned_verdict_that_other_output_spoils_is_an_error() {
     let project = repository("windows-latest", &format!("- run: |\n    {text}"));
     assert_eq!(findings(&project.json(&["audit"], 1)), ["error return-is-output 7:pytest"]);
 }
+
+#[rstest]
+#[case("./download-data.sh\npytest", "warning")]
+#[case("./download-data.sh\n./index", "error")]
+#[case("wget https://a.invalid/a.data\npython train.py", "warning")]
+#[case("set -e; curl -f https://sh.rustup.invalid | sh\nrustup default 1.70", "warning")]
+#[case("set -e; curl -f https://a.invalid/setup | bash\nmake", "error")]
+#[case("go run make.go app\nmv app app-linux", "warning")]
+#[case("render >out\nif grep -q bad out; then note; fi", "warning")]
+#[case("make\nif [ ! -f app ]; then exit 1; fi", "warning")]
+#[case("make test\nif [ ! -f report ]; then exit 1; fi", "error")]
+#[case("make\nif [ ! -f app ]; then echo none; fi\necho", "error")]
+#[case("pip install six\n[ -d six ] || ./from-source.sh", "warning")]
+#[case("fetch &\n[ -d six ] || ./from-source.sh\nwait", "error")]
+#[case("pytest\n[ -d six ] || ./from-source.sh", "error")]
+fn a_loss_is_a_warning_if_the_step_looks_at_the_result(#[case] text: &str, #[case] level: &str) {
+    assert_eq!(level_of_first_line(text), level);
+}
+
+#[rstest]
+#[case("sh -e \"$file\"", "warning")]
+#[case("sh \"$file\"", "error")]
+fn a_script_may_get_errexit_from_a_loop_over_its_folder(#[case] start: &str, #[case] level: &str) {
+    let project =
+        repository("ubuntu-latest", &format!("- run: for file in unit/*; do {start}; done"));
+    project.write("unit/a.sh", "#!/bin/sh\npytest\nother\n");
+    let report = project.json(&["audit"], i32::from(level == "error"));
+    assert_eq!(findings(&report), [format!("{level} no-errexit 2:pytest")]);
+}

@@ -1,0 +1,82 @@
+//! Calls whose result the text goes on to look at, although it leaves their status alone.
+
+use super::{Level, is_check, of_call};
+use crate::script::{Call, Script};
+use crate::text::find_word;
+
+/// A statement that has one of these decides something by the values in it.
+const DECIDERS: [&str; 11] =
+    ["if", "elif", "elseif", "case", "switch", "while", "until", "[", "[[", "test", "grep"];
+
+/// Whether `text` decides something by what `call` has printed or done.
+pub fn is_followed_up(text: &str, script: &Script, call: &Call) -> bool {
+    let (before, after) = (&text[..call.span.start], &text[call.span.end..]);
+    let later = || after.split(['\n', ';']).skip(1);
+    let is_consulted = |name: &str| later().any(|statement| decides_by(statement, name));
+    assigned(before).is_some_and(is_consulted)
+        || call.streams.files.iter().any(|file| is_consulted(file))
+        || is_attempt(after)
+        || has_fallback(text, script, call)
+}
+
+/// Whether the statement after `call` fails the step for lack of a file.
+pub(super) fn is_file_demanded(text: &str, call: &Call) -> bool {
+    let lines = text[call.span.end..].lines().skip(1).map(str::trim);
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).take(4);
+    let lines = Vec::from_iter(lines.map(str::to_lowercase));
+    let asks = |line: &String| {
+        let is_negative = ["!", "-not ", "||"].iter().any(|word| line.contains(word));
+        let starts = ["if", "[", "test "].iter().any(|word| line.starts_with(word));
+        starts
+            && is_negative
+            && [" -f ", " -e ", " -s ", " -x ", " -d ", "test-path"]
+                .iter()
+                .any(|it| line.contains(it))
+    };
+    let fails = |line: &String| {
+        ["exit 1", "throw ", "return 1", "die "].iter().any(|word| line.contains(word))
+    };
+    lines.first().is_some_and(asks) && lines.iter().any(fails)
+}
+
+/// The variable that gets the output of the call that follows `before`.
+fn assigned(before: &str) -> Option<&str> {
+    let statement = before.rsplit(['\n', ';']).next()?;
+    let (left, right) = statement.split_once('=')?;
+    let name = left.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+    let is_captured = left.trim_start().starts_with('$') || right.contains(['(', '`']);
+    Some(name).filter(|name| is_captured && !name.is_empty())
+}
+
+fn decides_by(statement: &str, name: &str) -> bool {
+    let decides = || statement.split([' ', '\t', '(']).any(|word| DECIDERS.contains(&word));
+    find_word(statement, name).any(|at| {
+        let after = &statement[at + name.len()..];
+        [":-", ":=", " ??"].iter().any(|default| after.starts_with(default)) || decides()
+    })
+}
+
+/// Whether the lines that follow leave a loop once some test shows that the call has done its work.
+fn is_attempt(after: &str) -> bool {
+    let next = Vec::from_iter(after.lines().skip(1).take(2).map(str::trim_start));
+    let tests =
+        |line: &&str| line.trim_start_matches("if ").starts_with('[') && !line.contains("$?");
+    next.first().is_some_and(tests) && next.iter().any(|line| line.contains("break"))
+}
+
+/// Whether the next work of the step is done only if some test shows that it is still needed.
+pub(super) fn has_fallback(text: &str, script: &Script, call: &Call) -> bool {
+    let is_fallback = |other: &Call| {
+        let between = &text[call.span.end..other.span.start];
+        let Some((_, later)) = between.split_once(['\n', ';']) else { return false };
+        let later = later.trim_end_matches([' ', '\t', '\n', '\\', '{', '(']);
+        let later = later.strip_suffix("sudo").unwrap_or(later).trim_end();
+        let condition = later.strip_suffix("then").and_then(|it| it.rsplit_once("if "));
+        later.ends_with("||")
+            || condition.is_some_and(|(_, test)| test.contains("! ") || test.contains("-z "))
+    };
+    // The test may be a call itself.
+    let work = script.calls_after(call).filter(|other| of_call(other) == Level::Error);
+    let is_job = text[call.span.end..].lines().next().is_some_and(|rest| rest.ends_with(" &"));
+    !is_job && !is_check(call) && work.take(2).any(is_fallback)
+}
