@@ -180,6 +180,8 @@ pub fn lost_call(step: &read::Step, call: &Call) -> LostCall {
             word.text = source.trim_matches(['"', '\'']).to_owned();
         }
     }
+    // One variable may stand for several words.
+    written.words.dedup_by(|word, before| word.text == before.text && word.text.contains('$'));
     LostCall {
         place: place(step, call.span.clone()),
         program: written.words[0].text.clone(),
