@@ -26,7 +26,10 @@ impl Judge<'_> {
         }
         let mut called = IndexMap::<usize, Vec<Leg>>::new();
         let mut callers = legs.clone();
-        callers.retain(|(index, _)| !rank::is_foreign(&steps[*index].spot.file, self.audited));
+        callers.retain(|&(index, _)| {
+            !rank::is_foreign(&steps[index].spot.file, self.audited)
+                && !rank::is_excused(&steps[index])
+        });
         while !callers.is_empty() {
             let found =
                 parallel::map(&callers, None, |(index, leg)| self.scripts_called(*index, leg));

@@ -8,6 +8,9 @@ use crate::text::find_word;
 const DECIDERS: [&str; 11] =
     ["if", "elif", "elseif", "case", "switch", "while", "until", "[", "[[", "test", "grep"];
 
+/// A check of what a call has made is looked for within this many lines.
+const DEMAND_REACH: usize = 6;
+
 /// Whether `text` decides something by what `call` has printed or done.
 pub fn is_followed_up(text: &str, script: &Script, call: &Call) -> bool {
     let (before, after) = (&text[..call.span.start], &text[call.span.end..]);
@@ -19,24 +22,30 @@ pub fn is_followed_up(text: &str, script: &Script, call: &Call) -> bool {
         || has_fallback(text, script, call)
 }
 
-/// Whether the statement after `call` fails the step for lack of a file.
-pub(super) fn is_file_demanded(text: &str, call: &Call) -> bool {
-    let lines = text[call.span.end..].lines().skip(1).map(str::trim);
-    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).take(4);
+/// Whether a test that is not about the status can fail the step soon after `call`, with no other
+/// work between them.
+pub(super) fn is_result_demanded(text: &str, script: &Script, call: &Call) -> bool {
+    let next = script.calls_after(call).filter(|other| of_call(other) == Level::Error);
+    let line_end = text[call.span.end..].find('\n').map_or(text.len(), |at| call.span.end + at);
+    let end = next.map(|other| other.span.start).find(|start| *start > line_end);
+    let lines = text[line_end..end.unwrap_or(text.len())].lines().map(str::trim);
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#')).take(DEMAND_REACH);
     let lines = Vec::from_iter(lines.map(str::to_lowercase));
+    let has = |words: &[&str], line: &str| words.iter().any(|word| line.contains(word));
     let asks = |line: &String| {
-        let is_negative = ["!", "-not ", "||"].iter().any(|word| line.contains(word));
-        let starts = ["if", "[", "test "].iter().any(|word| line.starts_with(word));
-        starts
-            && is_negative
-            && [" -f ", " -e ", " -s ", " -x ", " -d ", "test-path"]
-                .iter()
-                .any(|it| line.contains(it))
+        ["if ", "if(", "[", "test "].iter().any(|word| line.starts_with(word))
+            && has(&["!", "-not ", "-z ", "||"], line)
     };
-    let fails = |line: &String| {
-        ["exit 1", "throw ", "return 1", "die "].iter().any(|word| line.contains(word))
-    };
-    lines.first().is_some_and(asks) && lines.iter().any(fails)
+    let reads_status = |line: &String| has(&["$?", "pipestatus", "exitcode"], line);
+    let mut from_test = lines.iter().skip_while(|line| !asks(line));
+    !lines.iter().any(reads_status)
+        && from_test.any(|line| has(&["exit 1", "exit 2", "throw ", "return 1", "die "], line))
+}
+
+/// Whether the text goes on to complain if `call` has succeeded.
+pub(super) fn must_not_succeed(text: &str, call: &Call) -> bool {
+    let next = text[call.span.end..].split(['\n', ';']).nth(1).unwrap_or_default();
+    ["$? -eq 0", "$? = 0", "$? == 0"].iter().any(|test| next.replace('"', "").contains(test))
 }
 
 /// The variable that gets the output of the call that follows `before`.

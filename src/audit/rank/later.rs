@@ -1,7 +1,7 @@
 //! Whether something later in a step is likely to miss what a failed call did not make.
 
-use super::role::{Role, file_name, names_main_work};
-use super::table::{Line, RANKS, has, parts};
+use super::role::{Role, names_main_work};
+use super::table::{Line, RANKS, file_name, has, parts};
 use super::{Level, Ranking, of_call};
 use crate::finding::Intent;
 use crate::script::{Call, Word, programs};
@@ -14,7 +14,8 @@ const ARCHIVE_REACH: usize = 4;
 impl Ranking<'_> {
     pub(super) fn is_missed_later(&self, call: &Call, role: Role) -> bool {
         let products = products(call, role);
-        let is_unpacking = RANKS.unpacks.take(&Line::guessed(&call.words));
+        let own = &Line::guessed(&call.words);
+        let is_unpacking = RANKS.unpacks.take(own);
         let needs = |(distance, (_, later)): &(usize, (usize, &Call))| {
             let line = &Line::guessed(&later.words);
             let verifies = RANKS.verifiers.take(line);
@@ -24,9 +25,7 @@ impl Ranking<'_> {
                 Role::Prepares => builds_on(later, &call.words[0]),
                 // What an installer from the web installs has its name in the address.
                 Role::Downloads if !call.streams.readers.is_empty() => is_in_address(call, line),
-                Role::Downloads => {
-                    is_near && (RANKS.unpacks.take(line) || RANKS.runners.take(line))
-                }
+                Role::Downloads => RANKS.unpacks.take(line) && is_near,
                 _ => false,
             };
             // A redirection makes its file even for a call that fails.
@@ -34,11 +33,23 @@ impl Ranking<'_> {
                 || (verifies && call.streams.files.iter().any(|file| names(later, file)))
                 || products.iter().any(|product| self.passes_on(call, later, product))
                 || installs(call, later)
-                || (role == Role::Unknown && moves_last_operand(line, &Line::guessed(&call.words)))
+                || (role == Role::Unknown && moves_last_operand(line, own))
                 || initializes(call, later)
         };
         let mut later = self.after(call).enumerate().filter(needs);
         later.any(|(_, (number, later))| is_reported_if_lost(later) || (self.arrives)(number))
+    }
+
+    /// Whether `call` sets something up, and the step goes on to checked work of another kind.
+    pub(super) fn leads_up_to_work(&self, call: &Call, role: Role) -> bool {
+        let is_work = |later: &Call| {
+            of_call(later) == Level::Error && matches!(Role::of(later), Role::Main | Role::Unknown)
+        };
+        // Nothing shows that an installer from the web has not run.
+        let sets_up =
+            role == Role::Prepares || (role == Role::Downloads && call.streams.readers.is_empty());
+        let mut later = self.after(call).skip(call.streams.readers.len());
+        sets_up && later.any(|(number, later)| is_work(later) && (self.arrives)(number))
     }
 
     /// Whether `call` is a build, and a checked call needs all that it builds.
@@ -129,9 +140,8 @@ fn moves_last_operand(later: &Line<'_>, call: &Line<'_>) -> bool {
 
 fn is_in_address(download: &Call, later: &Line<'_>) -> bool {
     let mut addresses = download.words.iter().filter(|word| word.text.contains("://"));
-    later.program.len() > 3
-        && !RANKS.runners.take(later)
-        && addresses.any(|address| address.text.contains(&later.program))
+    let names_it = |address: &Word| parts(&address.text).any(|word| word.ends_with(&later.program));
+    later.program.len() > 2 && !RANKS.runners.take(later) && addresses.any(names_it)
 }
 
 /// A compiler names its program after a source file, unless it is told another name.

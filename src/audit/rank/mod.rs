@@ -13,13 +13,14 @@ mod table;
 use serde::Serialize;
 
 pub use self::follow_up::is_followed_up;
-pub use self::place::{is_foreign, of_step};
+pub use self::place::{is_excused, is_foreign, of_step};
 use self::role::Role;
 use self::table::{Line, RANKS, has};
 use super::read::Read;
 use super::read::leg::Leg;
 use super::read::step::Step;
 use crate::finding::{Cause, Intent};
+use crate::fix::UNEXPLAINED;
 use crate::script::posix::causes;
 use crate::script::{Call, Purpose, Script, Suspect};
 
@@ -70,21 +71,22 @@ impl Ranking<'_> {
         let text = &self.step.text;
         let is_run_by_hand = || place::is_run_by_hand(self.read, self.step, self.leg);
         if role == Role::Shows
+            || (*cause == UNEXPLAINED && follow_up::must_not_succeed(text, call))
             || self.may_be_caught_by_library(cause, call)
             || self.fails_by_throwing(call, role)
             || (cause == causes::RETRY && follow_up::has_fallback(text, self.script, call))
-            || (!is_check(call) && follow_up::is_file_demanded(text, call))
+            || (!is_check(call) && follow_up::is_result_demanded(text, self.script, call))
             || (cause == causes::NO_ERREXIT
                 && place::may_get_errexit(self.read, self.step, self.leg))
             || (cause == causes::AND_LIST && self.skips_what_is_needed(call))
         {
             return true;
         }
+        if !is_check(call) && is_run_by_hand() {
+            return true;
+        }
         if role == Role::Main {
             return self.is_build_used(call) || (later::feeds_a_judge(call) && is_run_by_hand());
-        }
-        if role != Role::Downloads && is_run_by_hand() {
-            return true;
         }
         // Whoever wrote a check for this call wanted to see it fail.
         if has(&RANKS.botched_checks, cause.id) {
@@ -95,6 +97,7 @@ impl Ranking<'_> {
             || later::feeds_a_judge(call)
             || is_followed_up(text, self.script, call)
             || self.is_missed_later(call, role)
+            || self.leads_up_to_work(call, role)
     }
 }
 

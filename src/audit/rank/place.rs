@@ -1,11 +1,11 @@
 //! How much a loss matters for where it stands: its step, its file and its folder.
 
+use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::Level;
-use super::role::file_name;
-use super::table::{RANKS, has, parts};
+use super::table::{RANKS, file_name, has, parts};
 use crate::audit::read::Read;
 use crate::audit::read::file::File;
 use crate::audit::read::leg::{Flag, Leg};
@@ -26,7 +26,7 @@ fn lies_in(path: &Path, names: &[String]) -> bool {
 
 /// The highest level that a loss in `step` can have.
 pub fn of_step(step: &Step, leg: &Leg) -> Level {
-    if step.tolerated.is_some() || step.when == When::OnFailure {
+    if is_excused(step) {
         return Level::Note;
     }
     let is_minor = match step.host {
@@ -37,6 +37,11 @@ pub fn of_step(step: &Step, leg: &Leg) -> Level {
         return Level::Warning;
     }
     Level::Error
+}
+
+/// Whether the host makes nothing of a failure of `step`.
+pub fn is_excused(step: &Step) -> bool {
+    step.tolerated.is_some() || step.when == When::OnFailure
 }
 
 fn is_idle(step: &Step) -> bool {
@@ -74,7 +79,12 @@ pub fn is_run_by_hand(read: &Read, step: &Step, leg: &Leg) -> bool {
     // A pipeline can also start it through a setting, or through a tool that is not followed.
     let name = file_name(&file.name);
     let mention = if name.contains('.') { name.to_owned() } else { format!("/{name}") };
-    !pipelines.is_empty() && !pipelines.iter().any(|own| own.text.contains(&mention))
+    let count = |text: &str| text.matches(&mention).count();
+    let excused = read.steps.iter().filter(|other| is_ci(other) && is_excused(other));
+    let excused = excused.map(|other| (other.spot.key(), count(&other.text)));
+    let excused: usize = HashMap::<_, _>::from_iter(excused).into_values().sum();
+    let all: usize = pipelines.iter().map(|own| count(&own.text)).sum();
+    !pipelines.is_empty() && all <= excused
 }
 
 /// Whether `step` is a script with no known caller, in a folder whose files another step may start

@@ -1,6 +1,6 @@
 //! The part that a call plays in its step, as far as its own words tell.
 
-use super::table::{Line, RANKS, has, parts};
+use super::table::{Line, RANKS, file_name, has, parts};
 use crate::script::Call;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,8 +114,4 @@ pub fn names_main_work(name: &str) -> bool {
         let has_ending = ["test", "lint", "check", "build"].iter().any(|end| word.ends_with(end));
         has(&RANKS.main_words, word) || (has_ending && word != "latest")
     })
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default()
 }

@@ -83,6 +83,15 @@ impl<'w> Line<'w> {
     fn of(program: &str, words: &'w [Word]) -> Self {
         let mut program = program.to_lowercase();
         let mut arguments: Vec<_> = words[1..].iter().map(|word| word.text.as_str()).collect();
+        // PowerShell's steps do not follow a text into another shell.
+        if let ("sh" | "bash" | "dash" | "cmd", ["-c" | "-lc" | "/c", text]) =
+            (&*program, &arguments[..])
+            && !text.contains([';', '&', '|'])
+            && let Some((first, rest)) = text.split_once(' ')
+        {
+            program = file_name(first).to_lowercase();
+            arguments = rest.split_whitespace().collect();
+        }
         let unversioned = program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         if ["python", "pip"].contains(&unversioned) {
             program.truncate(unversioned.len());
@@ -167,4 +176,8 @@ pub fn has(list: &[String], word: &str) -> bool {
 /// The words of a name: `run` and `tests` of `run-tests`.
 pub fn parts(name: &str) -> impl DoubleEndedIterator<Item = &str> {
     name.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty())
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default()
 }

@@ -82,7 +82,8 @@ fn a_build_is_a_warning_if_a_checked_call_needs_all_of_it(#[case] text: &str, #[
 #[case("render >got\ncmp got wanted", "warning")]
 #[case("render >got\n./send got", "error")]
 #[case("render -o page.html\nrender --dark -o page.html", "error")]
-#[case("curl -fO https://a.invalid/data.bin\nmake", "error")]
+#[case("curl -fO https://a.invalid/data.bin\nmake", "warning")]
+#[case("curl -fO https://a.invalid/data.bin\necho done", "error")]
 #[case("pytest -o report.xml\n./send report.xml", "error")]
 #[case("curl -fT app.zip \"$URL\"\nunzip app.zip", "error")]
 fn a_product_that_a_later_call_needs_is_missed_there(#[case] text: &str, #[case] level: &str) {
@@ -103,13 +104,14 @@ fn output_that_is_taken_for_data_is_a_warning(#[case] text: &str, #[case] level:
 
 #[rstest]
 #[case::by_hand("tools/a.sh", "render", "make", "warning")]
-#[case::main_work("tools/a.sh", "twine upload dist/*", "make", "error")]
-#[case::download("tools/a.sh", "curl -fO \"$URL\"", "make", "error")]
+#[case::build("tools/a.sh", "cargo build", "make", "warning")]
+#[case::tests("tools/a.sh", "cargo test", "make", "error")]
+#[case::after_a_failure("tools/a.sh", "render", "tools/a.sh\n  if: failure()", "warning")]
 #[case::called("tools/a.sh", "render", "tools/a.sh", "error")]
 #[case::named("tools/a.sh", "render", "builder --before tools/a.sh", "error")]
 #[case::beside_ci("ci/a.sh", "render", "make", "error")]
 #[case::copied("gradlew", "render", "./gradlew", "warning")]
-fn a_script_that_ci_never_runs_has_errors_only_for_its_main_work(
+fn a_script_that_ci_never_runs_has_errors_only_for_its_checks(
     #[case] path: &str,
     #[case] line: &str,
     #[case] step: &str,
@@ -294,7 +296,10 @@ fn a_returned_verdict_that_other_output_spoils_is_an_error() {
 
 #[rstest]
 #[case("./download-data.sh\npytest", "warning")]
-#[case("./download-data.sh\n./index", "error")]
+#[case("./download-data.sh\n./download-more.sh", "error")]
+#[case("git clone \"$URL\"\ngit checkout v1", "warning")]
+#[case("./setup.exe\nsdk=$(ls /opt/sdk)\nif [ -z \"$sdk\" ]; then exit 1; fi", "warning")]
+#[case("./app --bad; if [ $? -eq 0 ]; then false; fi", "warning")]
 #[case("wget https://a.invalid/a.data\npython train.py", "warning")]
 #[case("set -e; curl -f https://sh.rustup.invalid | sh\nrustup default 1.70", "warning")]
 #[case("set -e; curl -f https://a.invalid/setup | bash\nmake", "error")]
