@@ -36,7 +36,8 @@ pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
     let backtick = { directives }
         .any(|(key, value)| key.trim().eq_ignore_ascii_case("escape") && value.trim() == "`");
     let mut stages: HashMap<String, Stage> = HashMap::new();
-    let mut defaults: HashMap<String, String> = HashMap::new();
+    // BuildKit sets this one by itself.
+    let mut defaults = HashMap::from([("TARGETOS".to_owned(), "linux".to_owned())]);
     let mut stage = Stage::default();
     let mut at = 0;
     while let Some(instruction) =

@@ -8,7 +8,7 @@ use super::super::command::{self, Command};
 use super::super::file::{File, Spot};
 use super::super::leg::{Leg, Start};
 use super::super::step::{Host, Step};
-use super::super::text::{Bare, Text};
+use super::super::text::{Bare, Text, unset};
 use super::expand::{Variable, made};
 use super::parse::{Makefile, Rule};
 use super::settings::Settings;
@@ -140,9 +140,22 @@ struct Line {
     windows: bool,
 }
 
+/// The length of what make takes off the start of `line`. A variable such as `$(AM_V_at)` or `$(Q)`
+/// stands for `@` or a banner, even where its value is not known.
+fn prefix(line: &str) -> usize {
+    let rest = line.trim_start_matches(['@', '-', '+', ' ', '\t']);
+    let unknown = rest.strip_prefix("${").and_then(|name| name.strip_prefix(unset::PREFIX));
+    let silences = |(name, _): &(&str, &str)| {
+        let name = name.to_lowercase();
+        name == "q" || ["am_v_", "am__v_", "quiet", "silent"].iter().any(|it| name.starts_with(it))
+    };
+    match unknown.and_then(|name| name.split_once('}')).filter(silences) {
+        Some((_, rest)) => line.len() - rest.trim_start().len(),
+        None => line.len() - rest.len(),
+    }
+}
+
 fn lines(makefile: &mut Makefile<'_>, rule: &Rule, one_shell: bool) -> Result<Vec<Line>> {
-    let prefix =
-        |text: &str| text.len() - text.trim_start_matches(['@', '-', '+', ' ', '\t']).len();
     let form =
         if one_shell { Bare::WholeRecipe(makefile.prefix) } else { Bare::Recipe(makefile.prefix) };
     let mut lines: Vec<Line> = Vec::new();
