@@ -78,7 +78,8 @@ impl Judge<'_> {
         };
         let called = script.calls.iter().filter_map(|call| {
             let words: Vec<_> = call.words.iter().map(|word| &word.text).collect();
-            self.read.called(&words, step, leg)
+            let before = &step.text[..call.span.start];
+            self.read.called(&words, step, &leg.clone().with_options_set_in(before))
         });
         called.collect()
     }

@@ -36,6 +36,21 @@ pub fn read(file: &Arc<File>, read: &mut Read) {
     read.steps.push(step);
 }
 
+impl Leg {
+    /// The leg with the options that `text` has surely switched on, which are those of an
+    /// unindented `set` that no other undoes.
+    pub fn with_options_set_in(mut self, text: &str) -> Self {
+        let kept = text.rsplit("set +").next().unwrap_or_default();
+        for options in kept.lines().filter_map(|line| line.strip_prefix("set -")) {
+            let words = format!("bash -{}", options.split(['#', ';']).next().unwrap_or_default());
+            if let Ok(command) = Command::parse(&Vec::from_iter(words.split_whitespace())) {
+                self.start.flags.extend(command.start("file").flags);
+            }
+        }
+        self
+    }
+}
+
 impl Read {
     /// The script that a call starts, as an index of `steps`, and the leg on which it then runs.
     ///

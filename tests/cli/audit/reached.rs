@@ -82,3 +82,29 @@ fn a_shell_is_not_assumed_against_the_signs(#[case] runner: &str, #[case] run: &
     let project = repository(runner, &format!("- shell: ${{{{ inputs.shell }}}}\n  run: {run}"));
     assert_has(&project.text(&["audit"], 2), &["an expression names its shell"]);
 }
+
+#[rstest]
+#[case::set_before("set -eu\n. ./lib.sh", 0)]
+#[case::set_after(". ./lib.sh\nset -eu", 1)]
+#[case::undone("set -e\nset +e\n. ./lib.sh", 1)]
+#[case::not_sourced("set -e\n./lib.sh", 1)]
+fn a_sourced_file_has_the_options_of_its_caller(#[case] text: &str, #[case] status: i32) {
+    let project = Project::new();
+    project.write("Makefile", "all:\n\t./ci.sh\n");
+    project.write("ci.sh", format!("#!/bin/bash\n{text}\n"));
+    project.write("lib.sh", "#!/bin/bash\npytest\nother\n");
+    project.run(&["audit"]).code(status);
+}
+
+#[rstest]
+#[case::silencer("Makefile", "a:\n\t$(am__v_at_$(V))cd b; pytest\n")]
+#[case::banner("Makefile", "a:\n\t$(AM_V_GEN)if a; then b; fi\n")]
+#[case::stage(
+    "Dockerfile",
+    "FROM debian AS linux\nSHELL [\"bash\", \"-ec\"]\nFROM ${TARGETOS}\nRUN pytest; other\n"
+)]
+fn a_variable_whose_meaning_is_fixed_is_understood(#[case] name: &str, #[case] text: &str) {
+    let project = Project::new();
+    project.write(name, text);
+    project.run(&["audit", "--strict"]).success();
+}
