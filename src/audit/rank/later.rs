@@ -61,9 +61,20 @@ impl Ranking<'_> {
         let needs = |later: &Call| {
             needs_build(&Line::guessed(&later.words), build)
                 || (compiles && starts_product(later, build))
+                || (builds_all(build) && self.starts_built_program(later))
                 || products.iter().any(|product| self.passes_on(call, later, product))
         };
         self.after(call).any(|(number, later)| needs(later) && (self.arrives)(number))
+    }
+
+    /// Whether `call` starts a program by a relative path at which the repository has no script.
+    fn starts_built_program(&self, call: &Call) -> bool {
+        let path = &call.words[0].text;
+        let ending = file_name(path).split_once('.').map(|(_, ending)| ending);
+        path.contains(['/', '\\'])
+            && !path.starts_with(['/', '$'])
+            && ending.is_none_or(|ending| ending == "exe")
+            && self.read.called(&[path], self.step, self.leg).is_none()
     }
 
     /// Whether a failure of `call` skips a link of its `&&` list, whose file a checked call needs.
@@ -111,8 +122,17 @@ fn makes_by_verb(line: &Line<'_>) -> bool {
     line.verbs().any(|verb| has(&RANKS.making_verbs, verb))
 }
 
-fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
+/// Whether it is a build with no goal but the default one.
+fn builds_all(build: &Line<'_>) -> bool {
     let is_setting = |word: &str| word.contains(['=', '$']) || word.parse::<u32>().is_ok();
+    match (build.program.as_str(), &build.arguments[..]) {
+        ("cmake", ["--build", rest @ ..]) => !rest.contains(&"--target"),
+        ("make" | "nmake" | "ninja", _) => build.operands().all(is_setting),
+        _ => false,
+    }
+}
+
+fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
     let is_shared =
         |word: &&str| later.arguments.contains(word) || ["-v", "--verbose"].contains(word);
     let same_tool_does = |verbs: &[&str]| {
@@ -124,8 +144,7 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
         _ if moves_last_operand(later, build) && build.operands().any(|word| word == "build") => {
             true
         }
-        ("cmake", ["--build", rest @ ..]) => uses_cmake_build && !rest.contains(&"--target"),
-        ("make" | "nmake" | "ninja", _) => uses_cmake_build && build.operands().all(is_setting),
+        _ if builds_all(build) => uses_cmake_build,
         ("cargo" | "dotnet" | "meson", ["build" | "compile", rest @ ..]) => {
             rest.iter().all(is_shared) && same_tool_does(&["test", "install", "publish", "pack"])
         }

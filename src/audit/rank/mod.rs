@@ -164,7 +164,9 @@ fn of_cause(cause: &Cause, call: &Call) -> Level {
             || (word.starts_with('-') && !word.starts_with("--") && word.ends_with(['o', 'O']))
     });
     let discards = line.arguments.iter().any(|word| ["/dev/null", "--spider"].contains(word));
-    let is_poll = cause == causes::RETRY && RANKS.polls.take(line) && (!saves || discards);
+    let asks = line.operands().last().is_some_and(|word| has(&RANKS.showing_verbs, word));
+    let is_poll =
+        cause == causes::RETRY && (asks || RANKS.polls.take(line) && (!saves || discards));
     // What follows needs the files, so it is likely to fail in its turn.
     let is_preparation = cause == causes::AND_LIST && RANKS.unpacks.take(line);
     match cause.intent {

@@ -71,7 +71,10 @@ fn asks_by_option(line: &Line<'_>) -> bool {
 }
 
 fn asks_by_verb(line: &Line<'_>) -> bool {
-    let asks = |verb: &str| parts(verb).next().is_some_and(|word| has(&RANKS.showing_verbs, word));
+    let asks = |verb: &str| {
+        parts(verb).next().is_some_and(|word| has(&RANKS.showing_verbs, word))
+            || verb.ends_with("clean")
+    };
     let works = |verb: &str| names_main_work(verb) || ["install", "add"].contains(&verb);
     // A build tool takes several goals, as in `mvn clean site`.
     let has_other_goal = RANKS.main_work.take(line) && !line.operands().all(asks);

@@ -18,6 +18,8 @@ fn level_of_first_line(text: &str) -> String {
 #[rstest]
 #[case("xcrun simctl list devices\nmake", "warning")]
 #[case("aws ec2 describe-images\nmake", "warning")]
+#[case("make maintainer-clean\nmake", "warning")]
+#[case("for i in 1 2; do crictl -r a.sock info && break; sleep 1; done", "warning")]
 #[case("msbuild /version\nmake", "warning")]
 #[case("cc --print-search-dirs\nmake", "warning")]
 #[case("lister | sort", "warning")]
@@ -70,6 +72,8 @@ fn set_up_is_a_warning_if_the_work_after_it_would_fail(#[case] text: &str, #[cas
 #[case("cmake --build out\nctest\necho done", "error")]
 #[case("cmake --build out --target docs\nctest", "error")]
 #[case("make docs\nctest", "error")]
+#[case("cmake --build out\nout/bin/unit", "warning")]
+#[case("cmake --build out\nci/notify.py", "error")]
 #[case("cargo build --no-default-features\ncargo test", "error")]
 fn a_build_is_a_warning_if_a_checked_call_needs_all_of_it(#[case] text: &str, #[case] level: &str) {
     assert_eq!(level_of_first_line(text), level);
