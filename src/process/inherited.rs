@@ -11,7 +11,10 @@ pub struct Inherited {
     pub(super) variables: Arc<[(OsString, OsString)]>,
     /// Each as `NAME=value` and a NUL, in the same order.
     #[cfg(unix)]
-    pub(super) strings: Arc<[Vec<u8>]>,
+    _strings: Arc<[Vec<u8>]>,
+    /// Where each of those strings is.
+    #[cfg(unix)]
+    pub(super) addresses: Arc<[usize]>,
 }
 
 impl Inherited {
@@ -19,15 +22,24 @@ impl Inherited {
     pub fn new(given: Vec<(OsString, OsString)>) -> Self {
         let mut by_name = BTreeMap::new();
         by_name.extend(given);
+        #[cfg(unix)]
+        let strings: Arc<[Vec<u8>]> = by_name
+            .iter()
+            .map(|(name, value): (&OsString, &OsString)| {
+                [name.as_encoded_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat()
+            })
+            .collect();
         Self {
             #[cfg(unix)]
-            strings: by_name
-                .iter()
-                .map(|(name, value): (&OsString, &OsString)| {
-                    [name.as_encoded_bytes(), b"=", value.as_encoded_bytes(), b"\0"].concat()
-                })
-                .collect(),
+            addresses: strings.iter().map(|own| own.as_ptr().expose_provenance()).collect(),
+            #[cfg(unix)]
+            _strings: strings,
             variables: by_name.into_iter().collect(),
         }
+    }
+
+    #[cfg(unix)]
+    pub(super) fn position(&self, name: &std::ffi::OsStr) -> Option<usize> {
+        self.variables.binary_search_by_key(&name, |(name, _)| name).ok()
     }
 }

@@ -20,12 +20,9 @@ pub struct Image {
 
 impl Image {
     pub fn new(job: &Job<'_>) -> io::Result<Self> {
-        let program = path::absolute(job.program)?;
         let mut strings = Vec::with_capacity(4096);
-        let mut starts = Vec::with_capacity(job.args.len() + job.env.len() + 1);
         let mut add = |text: &OsStr, value: Option<&OsStr>| {
             let start = strings.len();
-            starts.push(start);
             strings.extend_from_slice(text.as_bytes());
             if let Some(value) = value {
                 strings.push(b'=');
@@ -38,38 +35,45 @@ impl Image {
             if start + length + 1 < strings.len() {
                 return Err(io::Error::other("an argument or a variable has a NUL in it"));
             }
-            Ok(())
+            Ok(start)
         };
-        add(program.as_os_str(), None)?;
-        job.args.iter().try_for_each(|arg| add(arg.as_ref(), None))?;
-        let mut names = Vec::with_capacity(job.env.len());
-        for &(name, value) in job.env.iter().rev() {
-            if !names.contains(&name) {
-                names.push(name);
-                add(name, Some(value))?;
-            }
+        match job.program.is_absolute() {
+            true => add(job.program.as_os_str(), None)?,
+            false => add(path::absolute(job.program)?.as_os_str(), None)?,
+        };
+        let first_variable = job.args.len() + 2;
+        let mut addresses = vec![0; first_variable];
+        addresses.extend_from_slice(&job.inherited.addresses);
+        // Each is a place in `addresses`, and the start of its string, which may still move.
+        let mut own = Vec::with_capacity(first_variable + job.env.len());
+        own.push((0, 0));
+        for arg in job.args {
+            own.push((own.len(), add(arg.as_ref(), None)?));
         }
-        let Inherited { variables, strings: shared } = &job.inherited;
-        let mut kept: Vec<_> = shared.iter().map(|own| own.as_ptr().expose_provenance()).collect();
-        for name in names {
-            if let Ok(replaced) = variables.binary_search_by_key(&name, |(name, _)| name) {
-                kept[replaced] = 0;
-            }
+        let mut added = Vec::with_capacity(job.env.len());
+        for &(name, value) in &job.env {
+            let place = job.inherited.position(name).unwrap_or_else(|| {
+                let earlier = added.iter().position(|&other| other == name);
+                job.inherited.addresses.len()
+                    + earlier.unwrap_or_else(|| {
+                        added.push(name);
+                        added.len() - 1
+                    })
+            });
+            own.push((first_variable + place, add(name, Some(value))?));
         }
-        kept.retain(|address| *address != 0);
-
+        addresses.resize(addresses.len() + added.len() + 1, 0);
         let base = strings.as_ptr().expose_provenance();
-        let mut addresses: Vec<_> = starts.into_iter().map(|start| base + start).collect();
-        addresses.insert(1 + job.args.len(), 0);
-        addresses.append(&mut kept);
-        addresses.push(0);
+        for (place, start) in own {
+            addresses[place] = base + start;
+        }
         let dir = CString::new(job.dir.as_os_str().as_bytes())?;
         Ok(Self {
             dir,
             strings,
             _inherited: job.inherited.clone(),
             addresses,
-            variables: job.args.len() + 2,
+            variables: first_variable,
         })
     }
 
