@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
+use super::environment::{self, Variables};
 use super::probe::{self, program};
 use super::trace::{self, TraceEntry};
 use crate::process::system;
@@ -32,31 +33,58 @@ pub struct Lane {
     pub path: PathBuf,
     /// The date of every part that no cell has changed.
     date: SystemTime,
-    /// The parts that must stay as they are, by their paths in the lane.
-    fixtures: Vec<(PathBuf, system::Access)>,
+    places: Places,
+    /// That of each of the fixtures.
+    fixture_access: Vec<system::Access>,
     room_access: system::Access,
     /// How much of the trace has been read.
     traced: AtomicU64,
+}
+
+/// The paths that every cell needs.
+struct Places {
+    /// The parts that must stay as they are.
+    fixtures: [PathBuf; 3],
+    rooms: [PathBuf; 3],
+    trace: PathBuf,
+    /// The variables that name the temporary folder.
+    temporary: Variables,
+}
+
+impl Places {
+    fn of(lane: &Path) -> Self {
+        let bin = lane.join(BIN);
+        Self {
+            fixtures: [lane.to_owned(), probe::path_in(&bin), bin],
+            rooms: ROOMS.map(|room| lane.join(room)),
+            trace: lane.join(program::TRACE),
+            temporary: environment::temporary(&lane.join(TEMPORARY)),
+        }
+    }
 }
 
 impl Lane {
     pub fn create(path: PathBuf) -> io::Result<Self> {
         fs::create_dir(&path)?;
         probe::install(&path.join(BIN))?;
-        File::create_new(path.join(program::TRACE))?;
+        let places = Places::of(&path);
+        File::create_new(&places.trace)?;
         let date = a_past_date();
-        for room in ROOMS {
-            fs::create_dir(path.join(room))?;
-            system::set_date(&path.join(room), date)?;
+        for room in &places.rooms {
+            fs::create_dir(room)?;
+            system::set_date(room, date)?;
         }
-        let mut fixtures = Vec::new();
-        for part in [PathBuf::new(), BIN.into(), probe::path_in(BIN.as_ref())] {
-            system::set_date(&path.join(&part), date)?;
-            let access = system::access(&fs::symlink_metadata(path.join(&part))?);
-            fixtures.push((part, access));
+        let mut fixture_access = Vec::new();
+        for part in &places.fixtures {
+            system::set_date(part, date)?;
+            fixture_access.push(system::access(&fs::symlink_metadata(part)?));
         }
         let room_access = system::access(&fs::symlink_metadata(path.join(WORK))?);
-        Ok(Self { path, date, fixtures, room_access, traced: AtomicU64::new(0) })
+        Ok(Self { path, date, places, fixture_access, room_access, traced: AtomicU64::new(0) })
+    }
+
+    pub fn temporary_variables(&self) -> &Variables {
+        &self.places.temporary
     }
 
     pub fn probe(&self) -> PathBuf {
@@ -65,10 +93,10 @@ impl Lane {
 
     /// The calls since the last time that this was asked.
     pub fn take_trace(&self) -> io::Result<Vec<TraceEntry>> {
-        let path = self.path.join(program::TRACE);
+        let path = &self.places.trace;
         let lost = |_| io::Error::other("a call could not write to it, or the cell removed it");
         let damaged = || io::Error::other("the cell damaged it");
-        let end = fs::metadata(&path).map_err(lost)?.len();
+        let end = fs::metadata(path).map_err(lost)?.len();
         let start = self.traced.swap(end, Ordering::Relaxed);
         let length = end.checked_sub(start).ok_or_else(damaged)?;
         if length > TRACE_LIMIT {
@@ -86,23 +114,23 @@ impl Lane {
     /// Makes it as good as new. After an error no cell may use it again.
     pub fn clear(&mut self) -> io::Result<()> {
         let changed = || io::Error::other("a cell has changed it");
-        for (part, access) in &self.fixtures {
-            let now = fs::symlink_metadata(self.path.join(part))?;
+        for (part, access) in self.places.fixtures.iter().zip(&self.fixture_access) {
+            let now = fs::symlink_metadata(part)?;
             if system::access(&now) != *access || now.modified()? != self.date {
                 return Err(changed());
             }
         }
-        for room in ROOMS.map(|room| self.path.join(room)) {
-            let now = fs::symlink_metadata(&room)?;
+        for room in &self.places.rooms {
+            let now = fs::symlink_metadata(room)?;
             if system::access(&now) != self.room_access {
                 return Err(changed());
             }
             if now.modified()? != self.date {
-                empty(&room)?;
-                system::set_date(&room, self.date)?;
+                empty(room)?;
+                system::set_date(room, self.date)?;
             }
         }
-        let trace = fs::symlink_metadata(self.path.join(program::TRACE))?;
+        let trace = fs::symlink_metadata(&self.places.trace)?;
         let is_read = trace.len() == *self.traced.get_mut();
         if !is_read || trace.len() > TRACE_LIMIT || trace.permissions().readonly() {
             return Err(changed());
@@ -113,6 +141,7 @@ impl Lane {
     /// Moves it to `path`, out of reach of a process that knows its paths or stands in it.
     pub fn relocate(&mut self, path: PathBuf) -> io::Result<()> {
         fs::rename(&self.path, &path)?;
+        self.places = Places::of(&path);
         self.path = path;
         let work = self.path.join(WORK);
         fs::remove_dir(&work)?;

@@ -57,7 +57,7 @@ impl<'s> Folder<'s> {
             scratch,
             path: lane.path.join(lane::WORK),
             inherit: Inherit::Most,
-            variables: environment::temporary(&lane.path.join(lane::TEMPORARY)),
+            variables: Vec::new(),
             names: Vec::new(),
             precedence: Precedence::NoStandIns,
             lane: Some(lane),
@@ -186,10 +186,10 @@ impl<'s> Folder<'s> {
 
     fn with_environment<T>(&self, job: Job<'_>, start: impl FnOnce(Job<'_>) -> T) -> T {
         let given = job.env.iter().rfind(|(name, _)| environment::is_path(name));
-        let stand_ins = self.stand_ins();
+        let stand_ins = (self.precedence != Precedence::NoStandIns).then(|| self.stand_ins());
         let path = match (given, self.precedence) {
             (None, _) => self.search_path(),
-            (Some((_, path)), Precedence::Always) => environment::prepend(&stand_ins, path),
+            (Some((_, path)), Precedence::Always) => environment::prepend(&self.stand_ins(), path),
             (Some((_, path)), _) => path.into(),
         };
 
@@ -197,12 +197,14 @@ impl<'s> Folder<'s> {
             Inherit::Most => &self.scratch.variables,
             Inherit::Bare => &self.scratch.bare_variables,
         };
-        let mut env: Vec<_> =
-            self.variables.iter().map(|(name, value)| (&**name, &**value)).collect();
+        let mut env = Vec::with_capacity(16 + job.env.len());
+        for variables in [self.lane().temporary_variables(), &self.variables] {
+            env.extend(variables.iter().map(|(name, value)| (&**name, &**value)));
+        }
         env.push((probe::CELL.as_ref(), self.path.as_ref()));
         env.extend(&job.env);
         env.push(("PATH".as_ref(), &path));
-        if self.precedence != Precedence::NoStandIns {
+        if let Some(stand_ins) = &stand_ins {
             env.push((program::STAND_INS.as_ref(), stand_ins.as_ref()));
         }
         if self.precedence == Precedence::Always {
