@@ -108,27 +108,38 @@ impl Tree {
     }
 
     fn is_open(&self) -> bool {
-        self.pipes.iter().any(Option::is_some)
+        self.pipes[0].is_some() || self.pipes[1].is_some()
     }
 
     /// Reads once from each pipe that is ready within `limit`. `false` if none was.
     fn read(&mut self, limit: Duration) -> io::Result<bool> {
-        let open = self.pipes.iter().flatten();
-        let mut polled: Vec<_> = open.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
         let limit = Timespec::try_from(limit).map_err(io::Error::other)?;
-        retry_on_intr(|| poll(&mut polled, Some(&limit)))?;
-        let ready: Vec<_> = polled.iter().map(|pipe| !pipe.revents().is_empty()).collect();
-
-        let open = self.pipes.iter_mut().zip(&mut self.output).filter(|(pipe, _)| pipe.is_some());
-        let mut buffer = [0; super::READ_SIZE];
-        for ((pipe, output), _) in open.zip(&ready).filter(|(_, ready)| **ready) {
-            match pipe.as_mut().map_or(Ok(0), |pipe| pipe.read(&mut buffer))? {
-                0 => *pipe = None,
-                length => output.write_all(&buffer[..length])?,
+        // The pipe that is left stands in for one that has ended.
+        let (Some(first), Some(second)) = (
+            self.pipes[0].as_ref().or(self.pipes[1].as_ref()),
+            self.pipes[1].as_ref().or(self.pipes[0].as_ref()),
+        ) else {
+            return Ok(false);
+        };
+        let mut polled = [PollFd::new(first, PollFlags::IN), PollFd::new(second, PollFlags::IN)];
+        let count = retry_on_intr(|| poll(&mut polled, Some(&limit)))?;
+        let events = [polled[0].revents(), polled[1].revents()];
+        for (index, events) in events.into_iter().enumerate() {
+            let Some(pipe) = &mut self.pipes[index] else { continue };
+            // Only Linux is known to tell an empty pipe's end from its last bytes.
+            let has_ended = cfg!(target_os = "linux") && events == PollFlags::HUP;
+            if has_ended || (!events.is_empty() && read_into(pipe, &mut self.output[index])? == 0) {
+                self.pipes[index] = None;
             }
         }
-        Ok(ready.contains(&true))
+        Ok(count > 0)
     }
+}
+
+fn read_into(pipe: &mut PipeReader, output: &mut Captured) -> io::Result<usize> {
+    let mut buffer = [0; super::READ_SIZE];
+    let length = pipe.read(&mut buffer)?;
+    output.write_all(&buffer[..length]).map(|()| length)
 }
 
 impl Drop for Tree {
