@@ -89,7 +89,10 @@ fn inherited(keep: impl Fn(&OsStr) -> bool) -> Variables {
     for (_, path) in variables.iter_mut().filter(|(name, _)| name == LIBRARY_PATH) {
         *path = without_cargo_folders(path).unwrap_or(path.clone());
     }
-    variables.retain(|(name, path)| name != LIBRARY_PATH || !path.is_empty());
+    // cargo sets a variable even for a field that the manifest lacks, and each one slows every shell.
+    let says_nothing_if_empty =
+        |name: &OsStr| name == LIBRARY_PATH || name.as_encoded_bytes().starts_with(b"CARGO_PKG_");
+    variables.retain(|(name, value)| !(value.is_empty() && says_nothing_if_empty(name)));
     variables.extend(SET.map(|(name, value)| (name.into(), value.into())));
     variables
 }
