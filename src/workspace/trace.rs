@@ -1,7 +1,7 @@
 //! The trace: each call of the probe or of a stand-in, in order.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -66,7 +66,7 @@ pub(super) fn parse(text: &str) -> Option<Vec<TraceEntry>> {
         return None;
     }
     let mut calls = Vec::new();
-    let mut running = HashMap::new();
+    let mut running = BTreeMap::new();
     for line in text.split_terminator('\n') {
         let fields = program::fields(line);
         let [kind, first, second, args @ ..] = &fields[..] else { return None };

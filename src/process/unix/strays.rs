@@ -93,7 +93,9 @@ fn newest_pid() -> Option<i32> {
     });
     let mut bytes = [0; 128];
     let length = LOADAVG.as_ref()?.read_at(&mut bytes, 0).ok()?;
-    let newest = str::from_utf8(&bytes[..length]).ok()?.split_whitespace().last()?.parse().ok();
+    let line = bytes[..length].strip_suffix(b"\n")?;
+    let last = &line[line.iter().rposition(|&byte| byte == b' ')? + 1..];
+    let newest = str::from_utf8(last).ok()?.parse().ok();
     // gVisor always says 0.
     newest.filter(|&newest| newest > 0)
 }
