@@ -6,10 +6,14 @@ use super::Document;
 use super::de::PIECE_START;
 use super::source::Source;
 use crate::error::{Error, Result};
+use crate::parallel;
 
 /// The parser takes about 40 times a text's size in memory, which at the size limit is over 2 GB.
 /// So a text that is larger than this goes in by pieces.
 const PIECE: usize = 256 * 1024;
+
+/// A text that is larger than this is tried on all cores, in parts of about this size.
+const PART: usize = 16 * 1024;
 
 pub fn parse(source: &Source) -> Result<Document> {
     let parse = |start: usize, end: usize| {
@@ -19,6 +23,9 @@ pub fn parse(source: &Source) -> Result<Document> {
                 .blame(explain(error.message()), start + error.span().map_or(0, |span| span.start))
         })
     };
+    if let Some(whole) = in_parallel(&source.text, |start, end| parse(start, end).ok()) {
+        return Ok(whole);
+    }
     let ends = piece_ends(&source.text);
     let mut whole = parse(0, ends[0])?;
     for bounds in ends.windows(2) {
@@ -33,6 +40,32 @@ pub fn parse(source: &Source) -> Result<Document> {
         whole.overrides.extend(overrides);
     }
     Ok(whole)
+}
+
+/// The document, if all but its start is cases. A cut within a string leaves a part that does not
+/// parse, and so does no harm.
+fn in_parallel(
+    text: &str,
+    parse: impl Fn(usize, usize) -> Option<Document> + Sync,
+) -> Option<Document> {
+    let next = |&start: &usize| {
+        let from = text.ceil_char_boundary(start + PART);
+        let end = text[from..].find("\n[[case]]").map_or(text.len(), |at| from + at + 1);
+        (start < text.len()).then_some(end)
+    };
+    let bounds = Vec::from_iter(std::iter::successors(Some(0), next));
+    let parts = Vec::from_iter(bounds.windows(2));
+    if parts.len() < 2 || parts.iter().any(|part| part[1] - part[0] > PIECE) {
+        return None;
+    }
+    let mut parts = parallel::map(&parts, None, |part| parse(part[0], part[1])).into_iter();
+    let mut whole = parts.next()??;
+    for part in parts {
+        let Document { sources, shell, via, case, hook, overrides, .. } = part?;
+        let has_more = shell.len() + via.len() + hook.len() + overrides.len() + sources.len() > 0;
+        whole.case.extend(Some(case).filter(|_| !has_more)?);
+    }
+    Some(whole)
 }
 
 /// Each piece but the last ends before a `[[case]]` that is not within a string.
@@ -76,5 +109,31 @@ fn explain(message: &str) -> Error {
         error.help("put it in quotes")
     } else {
         error
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+    use crate::matrix::source::Origin;
+
+    #[rstest]
+    #[case::only_cases("'exit 2'", "", 0)]
+    #[case::a_header_in_each_string("'''\n[[case]]\nid = 'no'\nrun = 'é'\n'''", "", 0)]
+    #[case::another_table("'exit 2'", "[sources]\na = 'b'", 1)]
+    fn a_long_text_gives_each_case_at_its_place(
+        #[case] run: &str,
+        #[case] end: &str,
+        #[case] sources: usize,
+    ) {
+        let cases = (0..2000).map(|number| format!("[[case]]\nid = 'c{number}'\nrun = {run}\n"));
+        let text = cases.collect::<String>() + end;
+        let document = parse(&Source::new(Origin::catalogue(), &text)).unwrap();
+        assert_eq!((document.case.len(), document.sources.len()), (2000, sources));
+        for (number, case) in document.case.iter().enumerate() {
+            assert!(text[case.id.offset..].starts_with(&format!("'c{number}'")));
+        }
     }
 }
