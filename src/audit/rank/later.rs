@@ -145,9 +145,10 @@ fn needs_build(later: &Line<'_>, build: &Line<'_>) -> bool {
             true
         }
         _ if builds_all(build) => uses_cmake_build,
-        ("cargo" | "dotnet" | "meson", ["build" | "compile", rest @ ..]) => {
-            rest.iter().all(is_shared) && same_tool_does(&["test", "install", "publish", "pack"])
-        }
+        (
+            "cargo" | "dotnet" | "meson" | "bazel" | "bazelisk" | "swift",
+            ["build" | "compile", rest @ ..],
+        ) => rest.iter().all(is_shared) && same_tool_does(&["test", "install", "publish", "pack"]),
         _ => false,
     }
 }

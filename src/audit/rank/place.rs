@@ -87,8 +87,8 @@ pub fn is_run_by_hand(read: &Read, step: &Step, leg: &Leg) -> bool {
     !pipelines.is_empty() && all <= excused
 }
 
-/// Whether `step` is a script with no known caller, in a folder whose files another step may start
-/// with `sh -e "$file"`.
+/// Whether `step` is a script to which no pipeline is known to lead, and that may yet run under `-e`:
+/// by a loop over its folder with `sh -e "$file"`, or sourced by another such script.
 pub fn may_get_errexit(read: &Read, step: &Step, leg: &Leg) -> bool {
     let file = &step.spot.file;
     let folders = file.path.strip_prefix(&file.root).ok().and_then(Path::parent);
@@ -97,5 +97,12 @@ pub fn may_get_errexit(read: &Read, step: &Step, leg: &Leg) -> bool {
         ["sh -e $", "sh -e \"$"].iter().any(|start| other.text.contains(start))
             && folders.is_some_and(|folders| folders.iter().any(is_named))
     };
-    step.host == Host::Script && step.legs.contains(leg) && read.steps.iter().any(starts_it)
+    let sources_it = |other: &Step| {
+        let after_errexit = other.text.split_once("\nset -e").map_or("", |(_, rest)| rest);
+        let is_source = |line: &&str| line.starts_with(". ") || line.starts_with("source ");
+        after_errexit.lines().filter(is_source).any(|line| line.contains(file_name(&file.name)))
+    };
+    step.host == Host::Script
+        && step.legs.contains(leg)
+        && read.steps.iter().any(|other| starts_it(other) || sources_it(other))
 }

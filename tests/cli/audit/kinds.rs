@@ -68,6 +68,7 @@ fn set_up_is_a_warning_if_the_work_after_it_would_fail(#[case] text: &str, #[cas
 #[rstest]
 #[case("cmake --build out\nctest", "warning")]
 #[case("make -j 4\nctest", "warning")]
+#[case("bazel build //...\nbazel test //...", "warning")]
 #[case("cargo build --release -v\ncargo test --release", "warning")]
 #[case("cmake --build out\nctest\necho done", "error")]
 #[case("cmake --build out --target docs\nctest", "error")]
@@ -328,4 +329,13 @@ fn a_script_may_get_errexit_from_a_loop_over_its_folder(#[case] start: &str, #[c
     project.write("unit/a.sh", "#!/bin/sh\npytest\nother\n");
     let report = project.json(&["audit"], i32::from(level == "error"));
     assert_eq!(findings(&report), [format!("{level} no-errexit 2:pytest")]);
+}
+
+#[test]
+fn a_script_may_get_errexit_from_another_that_sources_it() {
+    let project = repository("ubuntu-latest", "- run: make");
+    project.write("ci/lib.sh", "#!/bin/sh\npytest\nother\n");
+    project.run(&["audit"]).code(1);
+    project.write("ci/run.sh", "#!/bin/sh\nset -eu\n. ci/lib.sh\n");
+    assert_eq!(findings(&project.json(&["audit"], 0)), ["warning no-errexit 2:pytest"]);
 }
