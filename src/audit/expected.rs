@@ -5,6 +5,9 @@ use super::rank::{self, Level};
 use super::read::step::Step;
 use crate::script::{Call, Language, Script};
 
+/// A teardown is looked for among this many calls at the end of a step.
+const TEARDOWN_REACH: usize = 16;
+
 /// Whether no fix may make a failure of `call` fatal, for all that its loss is reported.
 pub fn may_be_expected(step: &Step, script: &Script, call: &Call) -> bool {
     rank::is_followed_up(&step.text, script, call)
@@ -15,10 +18,11 @@ pub fn may_be_expected(step: &Step, script: &Script, call: &Call) -> bool {
 
 /// Whether the step ends by taking down what it has started, which it must do after a failure too.
 fn precedes_teardown(script: &Script, call: &Call) -> bool {
-    let later = || script.calls_after(call);
-    let last_work = later().filter(|other| rank::of_call(other) > Level::Note).last();
-    let start = last_work.map_or(0, |work| work.span.start);
-    later().any(|other| other.span.start >= start && rank::tears_down(other))
+    let is_after_work = |other: &&Call| {
+        other.span.start >= call.span.end
+            && (rank::tears_down(other) || rank::of_call(other) == Level::Note)
+    };
+    script.calls.iter().rev().take(TEARDOWN_REACH).take_while(is_after_work).any(rank::tears_down)
 }
 
 /// A script that ends well leaves `$LASTEXITCODE` as it was, which a tolerated failure has set.

@@ -1,6 +1,8 @@
 //! Turns the lost calls of one step into what the report shows: ranked, accepted or mended.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::expected::may_be_expected;
 use super::judge::{FAULT, Judge};
@@ -32,7 +34,14 @@ impl Judge<'_> {
             Some(step.text.fit(&for_host(step, edits)?))
                 .filter(|edits| step.text.file_edits(edits).is_ok())
         };
-        let is_expected = |call: &Call| may_be_expected(step, &sweep.script, call);
+        // The proofs ask about each call many times.
+        let expected = RefCell::new(HashMap::new());
+        let is_expected = |call: &Call| {
+            let mut known = expected.borrow_mut();
+            *known
+                .entry(call.span.clone())
+                .or_insert_with(|| may_be_expected(step, &sweep.script, call))
+        };
         let is_harmless = &|call: &Call| rank::may_fail(call) || is_expected(call);
         let prover = Prover { sweep, fault: &|_| FAULT, is_harmless, fit: &fit };
         // No fix is shared between calls that get one and calls that do not.

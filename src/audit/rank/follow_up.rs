@@ -8,14 +8,17 @@ use crate::text::find_word;
 const DECIDERS: [&str; 11] =
     ["if", "elif", "elseif", "case", "switch", "while", "until", "[", "[[", "test", "grep"];
 
+/// This many later uses of an output are looked at.
+const USES_READ: usize = 32;
 /// A check of what a call has made is looked for within this many lines.
 const DEMAND_REACH: usize = 6;
 
 /// Whether `text` decides something by what `call` has printed or done.
 pub fn is_followed_up(text: &str, script: &Script, call: &Call) -> bool {
     let (before, after) = (&text[..call.span.start], &text[call.span.end..]);
-    let later = || after.split(['\n', ';']).skip(1);
-    let is_consulted = |name: &str| later().any(|statement| decides_by(statement, name));
+    let later = after.split_once(['\n', ';']).map_or("", |(_, later)| later);
+    let is_consulted =
+        |name: &str| find_word(later, name).take(USES_READ).any(|at| decides_by(later, at, name));
     assigned(before).is_some_and(is_consulted)
         || call.streams.files.iter().any(|file| is_consulted(file))
         || is_attempt(after)
@@ -57,12 +60,12 @@ fn assigned(before: &str) -> Option<&str> {
     Some(name).filter(|name| is_captured && !name.is_empty())
 }
 
-fn decides_by(statement: &str, name: &str) -> bool {
-    let decides = || statement.split([' ', '\t', '(']).any(|word| DECIDERS.contains(&word));
-    find_word(statement, name).any(|at| {
-        let after = &statement[at + name.len()..];
-        [":-", ":=", " ??"].iter().any(|default| after.starts_with(default)) || decides()
-    })
+/// Whether the statement of `text` that has `name` at `at` decides something by it.
+fn decides_by(text: &str, at: usize, name: &str) -> bool {
+    let start = text[..at].rfind(['\n', ';']).map_or(0, |end| end + 1);
+    let statement = text[start..].split(['\n', ';']).next().unwrap_or_default();
+    [":-", ":=", " ??"].iter().any(|default| text[at + name.len()..].starts_with(default))
+        || statement.split([' ', '\t', '(']).any(|word| DECIDERS.contains(&word))
 }
 
 /// Whether the lines that follow leave a loop once some test shows that the call has done its work.

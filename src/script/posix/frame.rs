@@ -23,6 +23,8 @@ pub struct Frame {
     pub has_lines: bool,
     /// It has nothing that gives a status other than 0 in a sound run, which a skeleton would miss.
     pub bears_errexit: bool,
+    /// It sources or evaluates code, whose variables and functions a new shell would lack.
+    pub takes_in_code: bool,
     origin: Origin,
 }
 
@@ -82,7 +84,9 @@ impl Frame {
         let list = parse::parse(&text)?;
         let several = list.iter().rev().skip(1).any(|statement| statement.end == End::Line);
         let has_lines = several || text.replace("\\\n", "").contains('\n');
-        Ok(Self { bears_errexit: bears_errexit(&text, &list), text, list, has_lines, origin })
+        let (bears_errexit, takes_in_code) =
+            (bears_errexit(&text, &list), takes_in_code(&text, &list));
+        Ok(Self { text, list, has_lines, bears_errexit, takes_in_code, origin })
     }
 
     /// How many strings stand around it.
@@ -153,6 +157,17 @@ fn bears_errexit(text: &str, list: &List) -> bool {
         };
     });
     bears
+}
+
+fn takes_in_code(text: &str, list: &List) -> bool {
+    let mut takes = false;
+    tree::walk(list, &mut |command| {
+        // A virtual environment needs only what it exports.
+        let activates = || text[command.span.clone()].trim_end_matches('"').ends_with("/activate");
+        let name = command.name().unwrap_or_default();
+        takes |= [".", "source", "eval"].contains(&name.as_str()) && !activates();
+    });
+    takes
 }
 
 /// Under `set -e` a failure would end the step before this line could handle it.

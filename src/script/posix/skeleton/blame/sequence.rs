@@ -7,7 +7,7 @@ use crate::script::posix::causes;
 use crate::script::posix::frame::STATUS_READS;
 use crate::script::posix::skeleton::{Context, Generator, Piece};
 use crate::script::posix::tree::{Command, End, Join, Kind, Pipeline, Statement};
-use crate::script::{Call, Purpose, Span};
+use crate::script::{Purpose, Span};
 use crate::text::find_word;
 
 impl Generator {
@@ -272,12 +272,7 @@ impl Generator {
             name.starts_with(|c: char| !c.is_ascii_alphabetic() && c != '_')
                 || self.variables.is_assigned(name)
         });
-        // A virtual environment needs only what it exports.
-        let may_define = |call: &Call| {
-            [".", "source", "eval"].contains(&call.words[0].text.as_str())
-                && !call.words.get(1).is_some_and(|file| file.text.ends_with("/activate"))
-        };
-        is_tied |= self.calls.iter().any(may_define);
+        is_tied |= self.frame.takes_in_code;
         for stage in &pipeline.stages {
             stage.walk(&mut |command| {
                 let has_document = command.redirects.iter().any(|redirect| {
