@@ -109,7 +109,9 @@ pub fn may_fail(call: &Call) -> bool {
 
 /// Whether a code other than 0 may be what `call` has to say.
 pub fn may_answer(call: &Call) -> bool {
-    let is_value = matches!(call.purpose, Purpose::Value | Purpose::Export);
+    let is_value = matches!(call.purpose, Purpose::Value | Purpose::Export)
+        || !call.streams.readers.is_empty()
+        || !call.streams.files.is_empty();
     RANKS.answering.take(&Line::new(&call.words)) || (!is_value && Role::of(call) == Role::Shows)
 }
 
