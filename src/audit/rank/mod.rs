@@ -112,7 +112,8 @@ pub fn may_answer(call: &Call) -> bool {
     let is_value = matches!(call.purpose, Purpose::Value | Purpose::Export)
         || !call.streams.readers.is_empty()
         || !call.streams.files.is_empty();
-    RANKS.answering.take(&Line::new(&call.words)) || (!is_value && Role::of(call) == Role::Shows)
+    let line = &Line::new(&call.words);
+    RANKS.answering.take(line) || (!is_value && role::asks_by_verb(line))
 }
 
 pub fn tears_down(call: &Call) -> bool {

@@ -70,7 +70,7 @@ fn asks_by_option(line: &Line<'_>) -> bool {
     }
 }
 
-fn asks_by_verb(line: &Line<'_>) -> bool {
+pub fn asks_by_verb(line: &Line<'_>) -> bool {
     let asks = |verb: &str| {
         parts(verb).next().is_some_and(|word| has(&RANKS.showing_verbs, word))
             || verb.ends_with("clean")
