@@ -77,10 +77,7 @@ pub enum Complaint {
 impl Complaint {
     pub fn of(finished: &Finished) -> Self {
         let streams = [&finished.stderr, &finished.stdout];
-        if streams.iter().any(|stream| stream.is_cut()) {
-            return Self::Flooded;
-        }
-        for text in streams.iter().map(|stream| stream.text()).filter(|text| !text.is_empty()) {
+        for text in streams.iter().map(|it| it.whole_lines()).filter(|text| !text.is_empty()) {
             let text = without_colour(&secret::mask(&text));
             if let Some(line) = text.lines().find(|line| is_complaint(line)) {
                 return Self::Made(shorten(line, COLUMNS));
@@ -89,7 +86,7 @@ impl Complaint {
                 return Self::Unparsed(shorten(line, COLUMNS));
             }
         }
-        Self::Silent
+        if streams.iter().any(|stream| stream.is_cut()) { Self::Flooded } else { Self::Silent }
     }
 
     /// The line that complains, unless the matrix shows that its author knows of it.

@@ -110,7 +110,7 @@ impl<'m> Claims<'m> {
             return None;
         }
         let (complaint, problem) = match Complaint::of(finished) {
-            Complaint::Silent => (unheard(), None),
+            Complaint::Silent | Complaint::Flooded => (unheard(), None),
             complaint => (complaint, Some(Problem::Complained)),
         };
         let line = complaint.unforeseen(case, self.rule)?;

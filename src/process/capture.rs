@@ -46,6 +46,17 @@ impl Captured {
         self.cut
     }
 
+    /// As [`Self::text`], without the lines that a gap has cut, where half a secret could stand.
+    pub fn whole_lines(&self) -> Cow<'_, str> {
+        if !self.cut {
+            return self.text();
+        }
+        let head = self.head.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
+        let tail = self.tail.iter().copied().skip_while(|&byte| byte != b'\n');
+        let bytes = Vec::from_iter(self.head[..head].iter().copied().chain(tail));
+        Cow::Owned(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
     /// All that was kept, for claims and verdicts. To show any of it, use [`secret::mask`].
     pub fn text(&self) -> Cow<'_, str> {
         if self.tail.is_empty() {
