@@ -25,6 +25,10 @@ fn status(project: &Project, program: &[&str], code: i32) -> i32 {
 #[case("Makefile", "all:\n\t@for d in a b; do \\\n\t  check $$d; \\\n\tdone\n", &["make"])]
 #[test_with::executable(make)]
 #[case("Makefile", "all:\n\tcheck | cat\n", &["make"])]
+#[test_with::executable(make)]
+#[case("Makefile", "all:\n\tcheck; test -f x && cat x; other\n", &["make"])]
+#[test_with::executable(make)]
+#[case("Makefile", "all:\n\tcheck; other; $(EXTRA)\n", &["make"])]
 #[test_with::executable(npm)]
 #[case("package.json", "{\"scripts\": {\"ci\": \"check \\\"a\\\"; other\"}}", &["npm", "run", "--no-update-notifier", "--logs-max=0", "ci"])]
 fn a_fixed_file_fails_when_its_program_does(

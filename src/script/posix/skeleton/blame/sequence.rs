@@ -155,12 +155,6 @@ impl Generator {
 
     /// The edits that end the step when `statement` fails, but not when one of its questions does.
     pub(super) fn guard(&self, statement: &Statement, context: Context) -> Vec<Edit> {
-        let is_question = |pipeline: &Pipeline| {
-            let last = &pipeline.stages[pipeline.stages.len() - 1];
-            pipeline.negated
-                || last.is_test()
-                || last.name().is_some_and(|name| QUESTIONS.contains(&name.as_str()))
-        };
         let leave = self.or_leave(context);
         let (last, earlier) = statement.pipelines.split_last().expect("a statement has a pipeline");
         match earlier.iter().rposition(is_question).filter(|_| last.join == Join::And) {
@@ -286,6 +280,14 @@ impl Generator {
     }
 }
 
+/// Whether a failure of `pipeline` is an answer.
+fn is_question(pipeline: &Pipeline) -> bool {
+    let last = &pipeline.stages[pipeline.stages.len() - 1];
+    pipeline.negated
+        || last.is_test()
+        || last.name().is_some_and(|name| QUESTIONS.contains(&name.as_str()))
+}
+
 /// The `echo` of dash reads escapes, and bash expands `{a,b}`.
 fn may_differ_in_bash(pipeline: &str) -> bool {
     let is_expanded =
@@ -301,6 +303,15 @@ fn chained(list: &[Statement]) -> Vec<Edit> {
         statement.pipelines.len() > 1
             && statement.pipelines.iter().any(|pipeline| pipeline.join == Join::Or)
     }) {
+        return Vec::new();
+    }
+    // The answer to a question would end the chain, and a host may expand a variable to nothing.
+    let asks = |statement: &Statement| statement.pipelines.iter().any(is_question);
+    let may_vanish = |statement: &Statement| {
+        let words = statement.sole().map_or(&[][..], Command::words);
+        !words.is_empty() && words.iter().all(|word| word.literal().is_none())
+    };
+    if list[..list.len() - 1].iter().any(asks) || list[1..].iter().any(may_vanish) {
         return Vec::new();
     }
     let ends = list[..list.len() - 1].iter().filter_map(|statement| match statement.end {
