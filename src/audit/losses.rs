@@ -1,6 +1,6 @@
 //! Turns the lost calls of one step into what the report shows: ranked, accepted or mended.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -30,8 +30,9 @@ impl Judge<'_> {
     ) -> Vec<Loss> {
         let is_judged = !sweep.is_given_up();
         let calls = &sweep.script.calls;
+        let may_be_sourced = LazyCell::new(|| self.read.may_be_sourced(step));
         let fit = |edits: Vec<Edit>| {
-            Some(step.text.fit(&for_host(step, edits)?))
+            Some(step.text.fit(&for_host(step, *may_be_sourced, edits)?))
                 .filter(|edits| step.text.file_edits(edits).is_ok())
         };
         // The proofs ask about each call many times.

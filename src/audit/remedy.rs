@@ -140,9 +140,12 @@ impl Judge<'_> {
 }
 
 /// `edits` as the host of `step` needs them. `None` if they would reach beyond the step.
-pub fn for_host(step: &read::Step, mut edits: Vec<Edit>) -> Option<Vec<Edit>> {
+pub fn for_host(
+    step: &read::Step,
+    may_be_sourced: bool,
+    mut edits: Vec<Edit>,
+) -> Option<Vec<Edit>> {
     // An option would stay on in whatever sources the file.
-    let may_be_sourced = step.host == Host::Script && !step.spot.file.text.starts_with("#!");
     if may_be_sourced && edits.iter().any(|edit| edit.text.trim_start().starts_with("set -")) {
         return None;
     }

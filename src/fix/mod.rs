@@ -201,7 +201,8 @@ impl Prover<'_> {
     }
 
     /// Whether `edited` brings `pipefail` to a call that fails in a sound run: one that may be cut
-    /// off, a harmless one in a target's own pipeline, or one whose pipeline the text tests.
+    /// off, a harmless one in a target's own pipeline, one whose pipeline the text tests, or any in
+    /// a file that is sourced.
     fn misuses_pipefail(&self, edited: &Step<'_>, targets: &[usize]) -> bool {
         let gains = |words| mentions(edited, words) - mentions(&self.sweep.step, words);
         let (all, own) =
@@ -218,12 +219,16 @@ impl Prover<'_> {
             (!readers.is_empty() && self.sweep.script.skeleton.tested.contains(&number))
                 || (call.purpose == Purpose::Work && readers.iter().any(checks))
         };
+        let sources = |call: &Call| {
+            [".", "source"].contains(&call.words[0].text.as_str())
+                && !call.words.get(1).is_some_and(|file| file.text.ends_with("/activate"))
+        };
         let mut calls = self.sweep.script.calls.iter().enumerate();
         all > 0
             && calls.any(|(number, call)| match targets.contains(&number) {
                 true => call.may_be_cut_off,
                 false => {
-                    ((call.may_be_cut_off || is_tested(number, call)) && all > own)
+                    ((call.may_be_cut_off || is_tested(number, call) || sources(call)) && all > own)
                         || (is_beside_target(call) && (self.is_harmless)(call))
                 }
             })

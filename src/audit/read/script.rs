@@ -114,6 +114,20 @@ impl Read {
         Some((index, called.able_to_run(&script.text)))
     }
 
+    /// Whether `step` is a script without a `#!` line, or one that some step names after `source`.
+    pub fn may_be_sourced(&self, step: &Step) -> bool {
+        let file = &step.spot.file;
+        let name = file.name.rsplit('/').next().unwrap_or_default();
+        let sources_it = |other: &Step| {
+            other.text.match_indices(name).any(|(at, _)| {
+                let line = other.text[..at].rsplit('\n').next().unwrap_or_default();
+                line.split([' ', '\t', ';', '(']).any(|word| word == "." || word == "source")
+            })
+        };
+        step.host == Host::Script
+            && (!file.text.starts_with("#!") || self.steps.iter().any(sources_it))
+    }
+
     fn script_at(&self, path: &str, caller: &Step) -> Option<usize> {
         file_at(&self.scripts, path, caller).copied()
     }

@@ -210,3 +210,18 @@ fn a_list_may_end_as_far_left_as_its_key() {
     project.run(&["audit", "--fix"]).success();
     assert_eq!(project.read(super::WORKFLOW), before.replace("b; c", "b || exit; c"));
 }
+
+#[rstest]
+#[case::errexit_of_a_library("check\nother", ". ./lib.sh\ngrep -c x /dev/null\ntrue")]
+#[case::pipefail_of_a_library("check | cat", "set -e\n. ./lib.sh\nyes | head -1")]
+#[case::pipefail_of_its_caller(
+    "first() { yes | head -1; }",
+    "set -e\n. ./lib.sh\ncheck | cat\nfirst"
+)]
+fn no_option_passes_between_a_library_and_its_caller(#[case] library: &str, #[case] text: &str) {
+    let project = Project::new();
+    project.write("lib.sh", format!("#!/bin/bash\n{library}\n"));
+    project.write("ci.sh", format!("#!/bin/bash\n{text}\n"));
+    project.run(&["audit", "--fix"]).success().stdout(predicates::str::contains("was fixed"));
+    assert_eq!(status(&project, &["bash", "ci.sh"], 0), 0);
+}
