@@ -185,6 +185,11 @@ fn what_has_no_proved_fix_stays_an_error() {
 #[case::a_library("lib.sh", "check\nother\n", "set -e")]
 #[case::another_targets_echo("Makefile", "a:\n\tcheck | cat\nb:\n\techo 'a\\nb'\n", "SHELL")]
 #[case::another_targets_pipe("Makefile", "a:\n\tcheck | cat\nb:\n\tcat x | wc -l\n", "SHELL")]
+#[case::a_value(
+    "Makefile",
+    "V := $(shell false; echo 1)\na:\n\tcheck | cat\nb:\n\tother | cat\n",
+    "SHELL"
+)]
 #[case::arguments_of_npm("package.json", r#"{"scripts": {"test": "check | other"}}"#, "other'")]
 fn a_fix_reaches_no_further_than_its_step(
     #[case] file: &str,

@@ -25,7 +25,13 @@ impl Settings {
         // Whatever includes a part may lie outside what was read.
         let is_part = top.path.extension().is_some();
         let has_other_shell = makefile.specific.iter().any(|(_, own)| own.sets_shell());
-        (!is_part && !has_other_shell && !makefile.may_vary).then(|| Self {
+        // The settings also reach `$(shell)` and `!=`, which are not proved.
+        let would_change = |line: &str| {
+            let command = line.split_once("$(shell ").or(line.split_once("!= "));
+            !line.starts_with('\t') && command.is_some_and(|(_, text)| text.contains([';', '\\']))
+        };
+        let has_values = makefile.files.iter().any(|file| file.text.lines().any(would_change));
+        (!is_part && !has_other_shell && !has_values && !makefile.may_vary).then(|| Self {
             top: top.clone(),
             last: makefile.last_setting.clone(),
             files: makefile.files.iter().map(|file| file.path.clone()).collect(),
