@@ -108,3 +108,17 @@ fn a_variable_whose_meaning_is_fixed_is_understood(#[case] name: &str, #[case] t
     project.write(name, text);
     project.run(&["audit", "--strict"]).success();
 }
+
+#[rstest]
+#[case::by_its_name("/a.sh", "pytest", 2)]
+#[case::by_its_first_line("/bin/a", "#!/bin/sh", 2)]
+#[case::no_script("/etc/a.conf", "a = 1", 0)]
+fn a_script_that_a_dockerfile_writes_is_listed(
+    #[case] path: &str,
+    #[case] text: &str,
+    #[case] status: i32,
+) {
+    let project = Project::new();
+    project.write("Dockerfile", format!("FROM debian\nCOPY <<EOF {path}\n{text}\nEOF\nRUN make\n"));
+    project.run(&["audit", "--strict"]).code(status);
+}

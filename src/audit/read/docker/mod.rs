@@ -76,6 +76,17 @@ pub fn read(file: &Arc<File>, read: &mut Read) -> Result<()> {
                     Err(why) => read.skip(instruction.spot, why),
                 }
             }
+            "COPY" | "ADD" => {
+                let is_named = words.last().is_some_and(|target| target.ends_with("sh"));
+                for (_, lines, _) in &instruction.documents {
+                    if is_named
+                        || matches!(Command::shebang(&file.text[lines.clone()]), Some(Ok(_)))
+                    {
+                        let why = "a script that a here-document writes to a file is not judged";
+                        read.skip(instruction.spot.clone(), why);
+                    }
+                }
+            }
             // A `SHELL` line would also reach this, which is not judged.
             "CMD" | "ENTRYPOINT" | "HEALTHCHECK" if depends_on_shell(&instruction.arguments) => {
                 let own = read.steps.iter_mut().rev();
