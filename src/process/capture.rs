@@ -15,7 +15,19 @@ pub struct Captured {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     cut: bool,
+    /// The line that is being written past the head.
+    line: Vec<u8>,
+    /// The lines past the head that have one of [`SIGNS`].
+    sifted: String,
 }
+
+/// Each complaint of a shell that it could not start or parse something has one of these.
+#[rustfmt::skip]
+const SIGNS: [&str; 15] = [
+    "ot found", "o such ", "ermission denied", "cannot execute", "cannot open", "an't open",
+    "Cannot find module", "Unknown command", "not recognized", "yntax error", "unexpected EOF",
+    "invalid option name", "parse error", "unmatched ", "ParserError",
+];
 
 /// How much of a stream a message shows.
 const LINES: usize = 6;
@@ -46,15 +58,29 @@ impl Captured {
         self.cut
     }
 
-    /// As [`Self::text`], without the lines that a gap has cut, where half a secret could stand.
+    /// The lines in which a shell may have complained. None is cut, since half a secret could stand
+    /// there.
     pub fn whole_lines(&self) -> Cow<'_, str> {
         if !self.cut {
             return self.text();
         }
-        let head = self.head.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
-        let tail = self.tail.iter().copied().skip_while(|&byte| byte != b'\n');
-        let bytes = Vec::from_iter(self.head[..head].iter().copied().chain(tail));
-        Cow::Owned(String::from_utf8_lossy(&bytes).into_owned())
+        let head = String::from_utf8_lossy(&self.head[..last_line_start(&self.head)]);
+        Cow::Owned([&*head, &self.sifted, &String::from_utf8_lossy(&self.line)].concat())
+    }
+
+    /// Keeps the lines of `bytes`, which follow the head, that may be complaints.
+    fn sift(&mut self, bytes: &[u8]) {
+        if self.tail.is_empty() {
+            self.line = self.head[last_line_start(&self.head)..].to_vec();
+        }
+        self.line.extend_from_slice(bytes);
+        let rest = self.line.split_off(last_line_start(&self.line));
+        let lines = String::from_utf8_lossy(&self.line);
+        let has_sign = |text: &str| SIGNS.iter().any(|sign| text.contains(sign));
+        if self.sifted.len() < KEPT && has_sign(&lines) {
+            self.sifted.extend(lines.split_inclusive('\n').filter(|line| has_sign(line)));
+        }
+        self.line = if rest.len() < KEPT { rest } else { Vec::new() };
     }
 
     /// All that was kept, for claims and verdicts. To show any of it, use [`secret::mask`].
@@ -69,10 +95,17 @@ impl Captured {
     }
 }
 
+fn last_line_start(bytes: &[u8]) -> usize {
+    bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)
+}
+
 impl io::Write for Captured {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let (head, rest) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
         self.head.extend_from_slice(head);
+        if !rest.is_empty() {
+            self.sift(rest);
+        }
         self.tail.extend(rest);
         let excess = self.tail.len().saturating_sub(KEPT);
         self.tail.drain(..excess);

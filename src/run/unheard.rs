@@ -34,9 +34,7 @@ impl<'m> Runner<'m> {
         let Observation { finished, trace } = observation;
         let language = Language::of(&self.plan.candidates[cell.shell].shell.dialect);
         let may_hide = match language {
-            Some(Language::Posix) => {
-                finished.stderr.is_cut() || cell.text.contains("2>") || cell.text.contains("&>")
-            }
+            Some(Language::Posix) => cell.text.contains("2>") || cell.text.contains("&>"),
             // Under -Command, a text that breaks off exits 1 without a word.
             Some(Language::PowerShell) => {
                 finished.outcome == Outcome::Exit(Code(1))

@@ -272,7 +272,8 @@ fn a_missing_program_is_blessed_only_where_it_is_meant(
 #[case::on_stderr("chekc; seq 50 >&2", "chekc: command not found")]
 #[case::on_stdout("chekc 2>&1; seq 50", "chekc: command not found")]
 #[case::after_a_long_line("printf %0300d 0 >&2; chekc; true", "a program was not found")]
-#[case::in_a_flood("seq 50000; chekc 2>&1; seq 50000", "printed too much")]
+#[case::in_a_flood("seq 50000; chekc 2>&1; seq 50000", "chekc: command not found")]
+#[case::perhaps_in_a_flood("seq 100000", "printed too much")]
 fn other_output_does_not_bury_a_missing_program(#[case] run: &str, #[case] part: &str) {
     let matrix = case("a", run, "expect = 2");
     let project = Project::with(&matrix);
