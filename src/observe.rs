@@ -1,6 +1,6 @@
 //! Runs one cell of a case, and says what happened.
 //!
-//! The main type is [`Observation`]. This module never reads what the case expects.
+//! The main type is [`Observation`]. This module never compares it with what the case expects.
 
 use std::time::Duration;
 
@@ -35,6 +35,14 @@ pub fn invocation(cell: CaseCell<'_>, shell: &Candidate<'_>, build: &Build) -> R
 
 pub fn timeout(case: &Case) -> Duration {
     case.timeout.map_or(DEFAULT_TIMEOUT, |seconds| seconds.0)
+}
+
+/// ksh can end just before the first stage of its pipeline does, which must not cut the output off.
+fn linger(case: &Case) -> Duration {
+    let has_claims = case.stdout.is_some()
+        || case.stderr.is_some()
+        || case.rules.iter().any(|rule| rule.stdout.is_some() || rule.stderr.is_some());
+    if has_claims { Duration::from_millis(250) } else { Duration::ZERO }
 }
 
 /// What a run of a cell's text can touch.
@@ -72,7 +80,7 @@ pub fn observe(
         dir: folder.path(),
         env: &case.env,
         timeout: timeout(case),
-        streams: Streams::default(),
+        streams: Streams { linger: linger(case), ..Streams::default() },
     };
     let run = || invocation.run(&folder, options);
     let (finished, trace) = match reach {
