@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use super::secret;
+use super::sieve::{Sieve, last_line_start};
 use crate::text::shorten;
 
 /// How much of each end of a stream is kept.
@@ -15,19 +16,9 @@ pub struct Captured {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     cut: bool,
-    /// The line that is being written past the head.
-    line: Vec<u8>,
-    /// The lines past the head that have one of [`SIGNS`].
-    sifted: String,
+    /// It gets what follows the head's last whole line, once the head is full.
+    sieve: Option<Box<Sieve>>,
 }
-
-/// Each complaint of a shell that it could not start or parse something has one of these.
-#[rustfmt::skip]
-const SIGNS: [&str; 15] = [
-    "ot found", "o such ", "ermission denied", "cannot execute", "cannot open", "an't open",
-    "Cannot find module", "Unknown command", "not recognized", "yntax error", "unexpected EOF",
-    "invalid option name", "parse error", "unmatched ", "ParserError",
-];
 
 /// How much of a stream a message shows.
 const LINES: usize = 6;
@@ -61,26 +52,9 @@ impl Captured {
     /// The lines in which a shell may have complained. None is cut, since half a secret could stand
     /// there.
     pub fn whole_lines(&self) -> Cow<'_, str> {
-        if !self.cut {
-            return self.text();
-        }
+        let Some(sieve) = self.sieve.as_ref().filter(|_| self.cut) else { return self.text() };
         let head = String::from_utf8_lossy(&self.head[..last_line_start(&self.head)]);
-        Cow::Owned([&*head, &self.sifted, &String::from_utf8_lossy(&self.line)].concat())
-    }
-
-    /// Keeps the lines of `bytes`, which follow the head, that may be complaints.
-    fn sift(&mut self, bytes: &[u8]) {
-        if self.tail.is_empty() {
-            self.line = self.head[last_line_start(&self.head)..].to_vec();
-        }
-        self.line.extend_from_slice(bytes);
-        let rest = self.line.split_off(last_line_start(&self.line));
-        let lines = String::from_utf8_lossy(&self.line);
-        let has_sign = |text: &str| SIGNS.iter().any(|sign| text.contains(sign));
-        if self.sifted.len() < KEPT && has_sign(&lines) {
-            self.sifted.extend(lines.split_inclusive('\n').filter(|line| has_sign(line)));
-        }
-        self.line = if rest.len() < KEPT { rest } else { Vec::new() };
+        Cow::Owned(head.into_owned() + &sieve.lines())
     }
 
     /// All that was kept, for claims and verdicts. To show any of it, use [`secret::mask`].
@@ -95,16 +69,15 @@ impl Captured {
     }
 }
 
-fn last_line_start(bytes: &[u8]) -> usize {
-    bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1)
-}
-
 impl io::Write for Captured {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let (head, rest) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
         self.head.extend_from_slice(head);
         if !rest.is_empty() {
-            self.sift(rest);
+            let sieve = self.sieve.get_or_insert_with(|| {
+                Box::new(Sieve::starting_with(&self.head[last_line_start(&self.head)..]))
+            });
+            sieve.sift(rest);
         }
         self.tail.extend(rest);
         let excess = self.tail.len().saturating_sub(KEPT);

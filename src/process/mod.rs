@@ -8,6 +8,7 @@ pub mod capture;
 pub mod dialogue;
 mod inherited;
 pub mod interrupt;
+mod sieve;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 pub mod system;
