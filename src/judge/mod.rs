@@ -109,7 +109,12 @@ impl<'m> Claims<'m> {
         if is_explained(case, self.rule) {
             return None;
         }
+        let is_unsearched =
+            finished.stdout.may_hide_complaint() || finished.stderr.may_hide_complaint();
         let (complaint, problem) = match Complaint::of(finished) {
+            Complaint::Flooded if is_unsearched && self.written() == Written::InMatrix => {
+                return Some(Problem::Unsearched);
+            }
             Complaint::Silent | Complaint::Flooded => (unheard(), None),
             complaint => (complaint, Some(Problem::Complained)),
         };

@@ -30,6 +30,8 @@ pub enum Problem {
     Unheard(String),
     /// Likewise, of the text that `try` was given.
     DoesNotParse,
+    /// The output has too many lines that look like a complaint to keep them all.
+    Unsearched,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +58,7 @@ impl Problem {
                 | Self::Complained
                 | Self::Unheard(_)
                 | Self::DoesNotParse
+                | Self::Unsearched
         )
     }
 }
@@ -94,6 +97,10 @@ impl fmt::Display for Problem {
                 "the shell could not start a program or parse a script, so the code may be an \
                  accident; if that is meant, claim its message with `stderr.has`, or give the \
                  rule a `why`",
+            ),
+            Self::Unsearched => f.write_str(
+                "cannot tell whether a program was missing, since too much of the output looks \
+                 like that; print less, or give the rule a `why`",
             ),
             Self::Unheard(complaint) => write!(
                 f,

@@ -57,6 +57,11 @@ impl Captured {
         Cow::Owned(head.into_owned() + &sieve.lines())
     }
 
+    /// Whether [`Self::whole_lines`] may lack a complaint.
+    pub fn may_hide_complaint(&self) -> bool {
+        self.cut && self.sieve.as_ref().is_some_and(|sieve| sieve.has_overflowed)
+    }
+
     /// All that was kept, for claims and verdicts. To show any of it, use [`secret::mask`].
     pub fn text(&self) -> Cow<'_, str> {
         if self.tail.is_empty() {

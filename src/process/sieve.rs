@@ -8,7 +8,7 @@ const SIGNS: [&str; 15] = [
     "invalid option name", "parse error", "unmatched ", "ParserError",
 ];
 
-/// How many bytes of such lines are kept, and how long one line may be.
+/// How long one line may be. Twice as many bytes of lines are kept.
 const LIMIT: usize = 128 * 1024;
 
 #[derive(Clone, Debug)]
@@ -16,11 +16,13 @@ pub struct Sieve {
     kept: String,
     /// The line that has not ended yet.
     open: Vec<u8>,
+    /// There were more such lines than it keeps.
+    pub has_overflowed: bool,
 }
 
 impl Sieve {
     pub fn starting_with(open: &[u8]) -> Self {
-        Self { kept: String::new(), open: open.to_vec() }
+        Self { kept: String::new(), open: open.to_vec(), has_overflowed: false }
     }
 
     pub fn sift(&mut self, bytes: &[u8]) {
@@ -28,8 +30,9 @@ impl Sieve {
         let rest = self.open.split_off(last_line_start(&self.open));
         let lines = String::from_utf8_lossy(&self.open);
         let has_sign = |text: &str| SIGNS.iter().any(|sign| text.contains(sign));
-        if self.kept.len() < LIMIT && has_sign(&lines) {
+        if !self.has_overflowed && has_sign(&lines) {
             self.kept.extend(lines.split_inclusive('\n').filter(|line| has_sign(line)));
+            self.has_overflowed = self.kept.len() > 2 * LIMIT;
         }
         self.open = if rest.len() < LIMIT { rest } else { Vec::new() };
     }

@@ -170,6 +170,7 @@ mod unix {
 #[rstest]
 #[case::in_the_middle("seq 40000 >&2; ./chek.sh | cat; seq 40000 >&2", 2)]
 #[case::at_the_start("cd .; chek | cat; seq 80000", 2)]
+#[case::among_the_like("seq -f \"%g not found\" 80000; chek 2>&1; cd .; seq 40000", 2)]
 #[case::nowhere("seq 80000 >&2", 0)]
 fn a_flood_does_not_hide_a_missing_program(#[case] run: &str, #[case] status: i32) {
     let matrix = format!("[[case]]\nid = 'a'\nshells = 'bash'\nrun = '{run}'\nexpect = 0");
