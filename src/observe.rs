@@ -1,6 +1,6 @@
 //! Runs one cell of a case, and says what happened.
 //!
-//! The main type is [`Observation`]. This module never compares it with what the case expects.
+//! The main type is [`Observation`]. This module never reads what the case expects.
 
 use std::time::Duration;
 
@@ -38,11 +38,12 @@ pub fn timeout(case: &Case) -> Duration {
 }
 
 /// ksh can end just before the first stage of its pipeline does, which must not cut the output off.
-fn linger(case: &Case) -> Duration {
-    let has_claims = case.stdout.is_some()
-        || case.stderr.is_some()
-        || case.rules.iter().any(|rule| rule.stdout.is_some() || rule.stderr.is_some());
-    if has_claims { Duration::from_millis(250) } else { Duration::ZERO }
+/// A background job gets no such time, since its calls would then be in the trace.
+fn linger(text: &str) -> Duration {
+    let has_pipe = || text.replace("||", "").contains('|');
+    let has_job = || text.replace("&&", "").replace(">&", "").contains('&');
+    let may_leave_stage = text.contains('|') && has_pipe() && !has_job();
+    if may_leave_stage { Duration::from_millis(250) } else { Duration::ZERO }
 }
 
 /// What a run of a cell's text can touch.
@@ -80,7 +81,7 @@ pub fn observe(
         dir: folder.path(),
         env: &case.env,
         timeout: timeout(case),
-        streams: Streams { linger: linger(case), ..Streams::default() },
+        streams: Streams { linger: linger(cell.text), ..Streams::default() },
     };
     let run = || invocation.run(&folder, options);
     let (finished, trace) = match reach {

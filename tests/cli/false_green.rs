@@ -181,7 +181,8 @@ fn a_flood_does_not_hide_a_missing_program(#[case] run: &str, #[case] status: i3
 #[rstest]
 #[case("early", 0)]
 #[case("late", 1)]
-fn a_child_that_is_about_to_end_is_heard(#[case] lacks: &str, #[case] status: i32) {
-    let case = "[[case]]\nid = 'a'\nshells = 'bash'\nrun = 'echo late &'\nexpect = 0";
-    Project::with(format!("{case}\nstdout.lacks = '{lacks}'")).run(&[]).code(status);
+#[test_with::executable(ksh)]
+fn a_stage_that_is_about_to_end_is_heard(#[case] lacks: &str, #[case] status: i32) {
+    let case = "[[case]]\nid = 'a'\nshells = 'ksh'\nrun = 'echo late >&2 | exit 0'\nexpect = 0";
+    Project::with(format!("{case}\nstderr.lacks = '{lacks}'")).run(&[]).code(status);
 }
