@@ -81,8 +81,10 @@ fn run(path: &Path, args: &Arguments) -> Result<ExitCode> {
     let unfiltered = Arguments { ignored: false, ..args.clone() };
     let is_selected = |trial: &Trial| !unfiltered.is_filtered_out(trial);
     let unskipped = Arguments { skip: Vec::new(), ..unfiltered.clone() };
-    let skips_some =
-        trials.iter().any(|(_, trial)| !is_selected(trial) && !unskipped.is_filtered_out(trial));
+    let skipped =
+        trials.iter().filter(|(_, trial)| !is_selected(trial) && !unskipped.is_filtered_out(trial));
+    let skipped_shells: HashSet<_> = skipped.map(|(cell, _)| cell.shell()).collect();
+    let skips_some = !skipped_shells.is_empty();
 
     let cells = trials.iter().filter(|(_, trial)| is_selected(trial)).map(|(cell, _)| *cell);
     // nextest starts a process for each test, after a listing that has checked the named shells.
@@ -120,8 +122,10 @@ fn run(path: &Path, args: &Arguments) -> Result<ExitCode> {
         let message = format!("no cell of {} could be checked here", path.display());
         return Err(Error::new(message).help(help));
     }
+    if args.filter.is_none() {
+        suite.require_named_shells(&skipped_shells)?;
+    }
     if is_whole {
-        suite.require_named_shells()?;
         suite.name_cases_without_cells();
     }
     Ok(ExitCode::SUCCESS)
@@ -197,9 +201,11 @@ impl Suite {
         }
     }
 
-    fn require_named_shells(&self) -> Result<()> {
-        for (candidate, checked) in self.runner.plan.candidates.iter().zip(&self.checked_on) {
-            if candidate.must_be_checked && !checked.load(Ordering::Relaxed) {
+    /// `--skip` excuses only the shells whose cells it has left out.
+    fn require_named_shells(&self, skipped: &HashSet<Option<usize>>) -> Result<()> {
+        for (index, candidate) in self.runner.plan.candidates.iter().enumerate() {
+            let is_checked = self.checked_on[index].load(Ordering::Relaxed);
+            if candidate.must_be_checked && !is_checked && !skipped.contains(&Some(index)) {
                 let name = &candidate.label;
                 let message = format!("the shell {name} was named, but no cell was checked on it");
                 return Err(Error::new(message)

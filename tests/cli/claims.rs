@@ -300,6 +300,15 @@ mod unix {
     }
 
     #[rstest]
+    #[case("more::", 2)]
+    #[case("open::", 0)]
+    fn a_skip_excuses_only_the_shells_that_it_leaves_out(#[case] skip: &str, #[case] status: i32) {
+        let cases = sound() + &on("bash", "more", "") + &on("other", "open", "");
+        let project = Project::with(OTHER.to_owned() + &cases);
+        cargo_test(&project, &["--skip", skip], &[("EXITPROOF_SHELLS", "bash,other")]).code(status);
+    }
+
+    #[rstest]
     #[case(&[], &[], 0)]
     #[case(&["elsewhere"], &[], 0)]
     #[case(&["--skip", "open"], &[], 0)]
