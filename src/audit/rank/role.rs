@@ -102,19 +102,21 @@ fn names_set_up(line: &Line<'_>) -> bool {
 /// Whether main work is a test or a lint.
 pub fn checks(line: &Line<'_>) -> bool {
     let words = [line.program.as_str()].into_iter().chain(line.operands().take(3));
-    let mut words = words.map(file_name).flat_map(parts).map(str::to_lowercase);
-    let is_named = |word: String| {
-        let word = word.strip_suffix('s').unwrap_or(&word);
-        ["test", "lint", "check"].iter().any(|end| word.ends_with(end)) && word != "latest"
-    };
-    RANKS.checkers.take(line) || words.any(is_named)
+    let mut words = words.map(file_name).flat_map(singular_parts);
+    RANKS.checkers.take(line) || words.any(|word| ends_as_check(&word))
 }
 
 /// As `run-tests.sh`, `pytest` and `eslint` do.
 pub fn names_main_work(name: &str) -> bool {
-    parts(name).map(str::to_lowercase).any(|word| {
-        let word = word.strip_suffix('s').unwrap_or(&word);
-        let has_ending = ["test", "lint", "check", "build"].iter().any(|end| word.ends_with(end));
-        has(&RANKS.main_words, word) || (has_ending && word != "latest")
+    singular_parts(name).any(|word| {
+        has(&RANKS.main_words, &word) || word.ends_with("build") || ends_as_check(&word)
     })
+}
+
+fn singular_parts(name: &str) -> impl Iterator<Item = String> {
+    parts(name).map(|word| word.strip_suffix(['s', 'S']).unwrap_or(word).to_lowercase())
+}
+
+fn ends_as_check(word: &str) -> bool {
+    ["test", "lint", "check"].iter().any(|end| word.ends_with(end)) && word != "latest"
 }
